@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace fxsim {
+
+inline constexpr int kMinWordBits = 2;
+inline constexpr int kMaxWordBits = 24;
+
+// The two's complement format QIL.FL: a word w stands for w / 2^FL. IL includes the sign.
+struct Format {
+  int il = 2;
+  int fl = 14;
+
+  constexpr int bits() const { return il + fl; }
+  constexpr int bytes() const { return bits() <= 8 ? 1 : bits() <= 16 ? 2 : 4; }
+  constexpr int32_t min_word() const { return -(int32_t{1} << (bits() - 1)); }
+  constexpr int32_t max_word() const { return (int32_t{1} << (bits() - 1)) - 1; }
+  constexpr double value_of(int64_t word) const { return static_cast<double>(word) / (int64_t{1} << fl); }
+  // The nearest word, ties going down; saturates.
+  int32_t word_of(double value) const;
+
+  bool operator==(const Format&) const = default;
+};
+
+// Reads "Q2.14" or "<2,14>". Throws InputError; the caller adds where the text came from.
+Format parse_format(std::string_view text);
+std::string to_string(Format format);
+
+// Calls visit(Word{}) with the integer type that stores a word of `bytes` bytes.
+template <class Visitor>
+decltype(auto) with_word_type(int bytes, Visitor&& visit) {
+  if (bytes == 1) return visit(int8_t{});
+  if (bytes == 2) return visit(int16_t{});
+  return visit(int32_t{});
+}
+
+}  // namespace fxsim

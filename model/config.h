@@ -1,0 +1,134 @@
+// Every hardware parameter. Members are named as the keys of a board file, which holds the values and their
+// sources; the model expects values that the board loader has checked.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace fxsim {
+
+struct ArrayConfig {
+  int rows = 0;
+  int cols = 0;
+  int accumulator_bits = 0;
+  bool overlap_tiles = false;  // a cell starts its next tile while the last one's sums drain
+  int edge_fifo_words = 0;     // depth of each FIFO on the left and top edges
+  int output_fifo_words = 0;   // depth of the FIFO below each rounder
+  int partial_sums = 0;        // unrounded sums that each column can park between pieces of a deep convolution
+};
+
+struct RounderConfig {
+  int lfsr_bits = 0;
+  int random_bits = 0;  // 0: as many as are dropped
+};
+
+struct L2Config {
+  int kib = 0;
+  int panel_cols = 0;  // B arrives this many columns at a time, rounded up to whole groups, if they fit
+};
+
+struct WriteConfig {
+  int buffer_kib = 0;  // two halves: one fills while the other goes to DDR3
+};
+
+enum class PagePolicy { kCloseUnlessHit, kOpen };
+
+// JEDEC timings, in DRAM clocks.
+struct DramTiming {
+  int tck_ps = 0;
+  int cl = 0, cwl = 0, trcd = 0, trp = 0, tras = 0, trc = 0, trrd = 0, tfaw = 0;
+  int twr = 0, twtr = 0, trtp = 0, tccd = 0, trtrs = 0, trfc = 0, trefi = 0;
+};
+
+// Energy of one rank.
+struct DramEnergy {
+  double activate_nj = 0, read_nj = 0, write_nj = 0, refresh_nj = 0;
+  double active_standby_mw = 0;     // with a row open
+  double precharge_standby_mw = 0;  // with none
+};
+
+// One 64-bit channel, so a burst is 64 bytes. Addresses map as row:rank:bank:column.
+struct DramConfig {
+  std::string speed_grade;  // supplies each timing that the board does not set itself
+  DramTiming timing;
+  int ranks = 0;
+  int banks = 0;
+  int rows = 0;
+  int row_bytes = 0;
+  int queue_depth = 0;  // bursts that the scheduler chooses among
+  PagePolicy page_policy = PagePolicy::kCloseUnlessHit;
+  int turn_bursts = 0;     // an initiator's turn, when others wait
+  int latency_clocks = 0;  // from the controller's port to its scheduler; stands for the whole round trip
+  DramEnergy energy;
+
+  uint64_t capacity_bytes() const { return uint64_t{1} * ranks * banks * rows * row_bytes; }
+};
+
+struct PcieConfig {
+  double gb_per_s = 0;  // each way, at once
+  int latency_ns = 0;   // one way
+  double watts = 0;
+};
+
+struct HostConfig {
+  double watts = 0;
+};
+
+enum class VectorPlacement { kHost, kChip };
+
+struct VectorConfig {
+  VectorPlacement placement = VectorPlacement::kHost;
+  int dsps = 0;       // on the chip: one operation a cycle each
+  int chunk_kib = 0;  // operands and results of one stage of its load, compute, store pipeline
+};
+
+struct ControlConfig {
+  int command_cycles = 0;  // to fetch and decode a command
+};
+
+// What the FPGA offers.
+struct PartConfig {
+  std::string name;
+  int dsp = 0, bram36 = 0, lut = 0, ff = 0;
+  int multiplier_wide_bits = 0, multiplier_narrow_bits = 0;
+};
+
+// LUTs and flip-flops that each block takes.
+struct FabricConfig {
+  double lut_per_cell = 0, ff_per_cell = 0;
+  double lut_per_column = 0, ff_per_column = 0;  // rounder and its LFSR
+  double lut_per_row = 0, ff_per_row = 0;
+  double lut_per_vector_dsp = 0, ff_per_vector_dsp = 0;
+  double lut_fixed = 0, ff_fixed = 0;  // DDR3 controller, PCIe, TOP, READ, WRITE and feeder
+};
+
+struct PowerConfig {
+  double static_watts = 0;
+  double dram_interface_watts = 0;
+  double clock_pj_per_dsp_cycle = 0;  // the clock tree grows with the array
+  double bram_pj_per_cycle = 0;       // each block, busy or not
+  double dsp_pj_per_op = 0;
+  double fabric_pj_per_op = 0;    // registers and routing around a DSP
+  double feed_pj_per_byte = 0;    // from L2 through the edge FIFOs
+  double buffer_pj_per_byte = 0;  // into L2, or through another on-chip buffer
+};
+
+struct Board {
+  std::string name;
+  bool extrapolated = false;  // no published design backs its clock and power
+  double clock_mhz = 0;
+  ArrayConfig array;
+  RounderConfig rounder;
+  L2Config l2;
+  WriteConfig write;
+  DramConfig dram;
+  PcieConfig pcie;
+  HostConfig host;
+  VectorConfig vector;
+  ControlConfig control;
+  PartConfig part;
+  FabricConfig fabric;
+  PowerConfig power;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,97 @@
+# The accelerator of Gupta et al. 2015 on a Kintex-7 325T. Each value names its source:
+#   [paper]       stated in arXiv 1502.02551
+#   [derived]     arithmetic on the published figures named
+#   [calibrated]  chosen so that a saturated array draws the paper's 7 W; not a validation
+#   [assumed]     our choice
+format_version: 1
+name: paper
+extrapolated: false
+clock_mhz: 166                 # [paper], a Vivado estimate
+
+array:
+  rows: 28                     # [paper]
+  cols: 28                     # [paper]
+  accumulator_bits: 48         # [paper]
+  overlap_tiles: true          # [paper]
+  edge_fifo_words: 64          # [assumed]
+  output_fifo_words: 64        # [assumed]
+  partial_sums: 1024           # [assumed] two block RAMs a column; 0 keeps every sum in its cell
+
+rounder:
+  lfsr_bits: 31                # [assumed]; the paper has one LFSR a column, as wide as the bits dropped
+  random_bits: 0               # [paper] as many as are dropped
+
+l2:
+  kib: 1024                    # [assumed] 256 of the part's 445 block RAMs
+  panel_cols: 112              # [assumed]
+
+write:
+  buffer_kib: 64               # [assumed]
+
+dram:
+  speed_grade: DDR3-800        # [derived] the paper's 6.4 GB/s on a 64-bit channel; 6-6-6 [assumed]
+  ranks: 2                     # [derived] the paper's 8 GB from 4 Gb x8 chips
+  banks: 8
+  rows: 65536
+  row_bytes: 8192
+  queue_depth: 4               # the four bank machines of Xilinx's 7-series MIG
+  page_policy: close-unless-hit  # as the MIG
+  turn_bursts: 128             # [assumed] one row
+  latency_clocks: 80           # [assumed] 20 clocks of the MIG's user interface
+  # [derived] from the currents of Micron's MT41J512M8 at DDR3-1600 and 1.5 V, as listed in gem5, for eight chips.
+  # [assumed] to hold at the other speed grades. I/O and termination are left out.
+  energy:
+    activate_nj: 10.9
+    read_nj: 7.14
+    write_nj: 5.22
+    refresh_nj: 615
+    active_standby_mw: 456
+    precharge_standby_mw: 384
+
+pcie:
+  gb_per_s: 3.2                # [assumed] Gen2 x8, at 80% of its raw 4 GB/s
+  latency_ns: 500              # [assumed]
+  watts: 0                     # left out, as the paper's 7 W seems to; Vivado gives about 2.6 for Gen2 x8
+
+host:
+  watts: 0                     # left out
+
+vector:
+  placement: host              # [paper] the chip does only GEMMs
+  dsps: 28                     # [derived] 840 - 812; unused on the host
+  chunk_kib: 256               # [assumed]
+
+control:
+  command_cycles: 32           # [assumed]
+
+part:                          # Vivado's utilisation reports for the KC705 board
+  name: XC7K325T
+  dsp: 840
+  bram36: 445
+  lut: 203800
+  ff: 407600
+  multiplier_wide_bits: 25     # DSP48E1
+  multiplier_narrow_bits: 18
+
+fabric:
+  lut_per_cell: 50             # [assumed]
+  ff_per_cell: 130             # [assumed]
+  lut_per_column: 200          # [assumed]
+  ff_per_column: 100           # [assumed]
+  lut_per_row: 0               # [assumed]
+  ff_per_row: 0                # [assumed]
+  lut_per_vector_dsp: 400      # [assumed]
+  ff_per_vector_dsp: 400       # [assumed]
+  lut_fixed: 20727             # Vivado: 11926 for the MIG, 3801 for PCIe Gen2 x8; 5000 [assumed] for the rest
+  ff_fixed: 17493              # likewise 8403, 4090 and 5000
+
+# The split follows three Vivado 2014.2 power reports for this part, which the tool rates as of low confidence.
+power:
+  static_watts: 0.2            # Vivado: 0.17 to 0.19
+  dram_interface_watts: 2.1    # Vivado: I/O, phasers, PLL and MMCM of a DDR3-1600 MIG
+  clock_pj_per_dsp_cycle: 9.27 # [derived] 1.25 W of clock tree over 812 DSPs at 166 MHz
+  bram_pj_per_cycle: 2.6       # Vivado: the mostly idle blocks of the MIG example
+  dsp_pj_per_op: 5.7           # Vivado: 5.7 uW/MHz a DSP
+  feed_pj_per_byte: 72         # [derived] 1.5 W of busy block RAM, less the idle part, over 112 bytes a cycle
+  buffer_pj_per_byte: 3.75     # [derived] 30 uW/MHz for a busy block, 8 bytes wide
+  fabric_pj_per_op: 9.28       # [calibrated] the remaining 1.2 W; Vivado's LUT, FF and routing give 0.9 to 1.6

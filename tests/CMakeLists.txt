@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(fxsim_test_main OBJECT support/main.cpp)
+target_link_libraries(fxsim_test_main PUBLIC GTest::gmock SystemC::systemc fxsim_arith)
+
+# fxsim_test(NAME SOURCES file... LIBRARIES target... [LABEL label]). SystemC elaborates once in a process, so CTest
+# starts each case in a process of its own.
+function(fxsim_test name)
+  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
+  if(NOT ARG_LABEL)
+    set(ARG_LABEL quick)
+  endif()
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE fxsim_test_main ${ARG_LIBRARIES})
+  if(NOT FXSIM_SANITIZE)
+    target_compile_options(${name} PRIVATE -O1)  # test code takes longer to optimise than to run
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${ARG_LABEL})
+endfunction()
+
+fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
+  model/arith/convert_test.cpp
+  model/arith/format_test.cpp
+  model/arith/lfsr_test.cpp
+)
