@@ -1,5 +1,10 @@
 add_library(fxsim_dram STATIC
+  controller.cpp
   counters.cpp
+  device.cpp
+  first_ready_scheduler.cpp
+  in_order_scheduler.cpp
+  scheduler.cpp
   speed_grade.cpp
   storage.cpp
 )

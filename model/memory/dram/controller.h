@@ -1,0 +1,125 @@
+// The DDR3 controller as initiators see it: a TLM-2.0 target with one port for each of them.
+//
+//   port 0 --> latency --+
+//   port 1 --> latency --+--> turns of dram.turn_bursts --> DramScheduler
+//   port 2 --> latency --+
+//
+// Every BEGIN_REQ is accepted at once, and its data moves then. Each port is answered in order, with a BEGIN_RESP
+// that may come early and carry the remaining time as its delay. Byte enables and streaming are refused.
+//
+// Requests carry their arrival times, so the scheduler need not keep pace with the kernel. The module sleeps until the
+// first moment at which a transaction could end, and then catches up.
+#pragma once
+
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <systemc>
+#include <tlm>
+#include <utility>
+#include <vector>
+
+#include "model/config.h"
+#include "model/memory/dram/counters.h"
+#include "model/memory/dram/scheduler.h"
+#include "model/memory/dram/storage.h"
+
+namespace fxsim {
+
+class Ddr3Controller : public sc_core::sc_module {
+ public:
+  // Sees each run of bursts as it reaches the scheduler. Its clocks count on across restarts.
+  using Observer = std::function<void(const DramRequest&)>;
+
+  tlm_utils::multi_passthrough_target_socket<Ddr3Controller> port{"port"};
+
+  // Without storage only time is modelled: data pointers are not touched and DMI is refused. With it, addresses end at
+  // its size, and a payload that points at its own address in the storage is timed without a copy.
+  Ddr3Controller(const sc_core::sc_module_name& name, const DramConfig& config, DramStorage* storage);
+
+  void allow_dmi(bool allowed);
+  void set_observer(Observer observer) { observer_ = std::move(observer); }
+
+  // Whether every transaction has been answered.
+  bool idle() const;
+  // Totals up to now, idle refreshes and standby included. Unless idle(), they may include up to a turn more.
+  DramCounters counters();
+  // Requires idle(). Returns to the state after reset, with DRAM clock 0 now, and keeps the counters.
+  void restart();
+
+ private:
+  struct Transaction {
+    tlm::tlm_generic_payload* payload = nullptr;
+    sc_core::sc_event* blocked_caller = nullptr;  // for b_transport
+    tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
+    DramRequest ungranted;  // arrives after the latency
+    int64_t bursts = 0;
+    DramProgress progress;
+  };
+
+  struct Port {
+    tlm::tlm_bw_transport_if<>* initiator = nullptr;
+    std::list<Transaction> transactions;    // unanswered, oldest first
+    std::list<Transaction>::iterator next;  // the first with bursts to grant
+    DramRequest last_grant;                 // its clock is when its last burst entered the scheduler's queue
+    tlm::tlm_generic_payload* open_response = nullptr;
+    sc_core::sc_time last_response_end;
+
+    bool has_next() const { return next != transactions.end(); }
+    bool is_ready(int64_t clock) const { return has_next() && next->ungranted.arrival_clock <= clock; }
+  };
+
+  void start_of_simulation() override;
+
+  tlm::tlm_sync_enum nb_transport_fw(int id, tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay);
+  void b_transport(int id, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned transport_dbg(int id, tlm::tlm_generic_payload& payload);
+  bool get_direct_mem_ptr(int id, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
+
+  uint64_t size_bytes() const;
+  tlm::tlm_response_status check(const tlm::tlm_generic_payload& payload) const;
+  void move_data(const tlm::tlm_generic_payload& payload, uint64_t bytes);
+  void receive(Port& from, tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay,
+               sc_core::sc_event* blocked_caller);
+
+  void on_wake();
+  // Requires that every request that reaches the scheduler before `horizon` has been received.
+  void schedule_until(int64_t horizon);
+  bool start_turn(int64_t horizon);
+  void grant(Port& to);
+  void find_next(Port& in) const;
+  void respond(Port& to);
+  void end_response(Port& to, const sc_core::sc_time& delay);
+  void wake_at(int64_t clock);
+
+  // The first DRAM clock at or after `time`.
+  int64_t clock_at(const sc_core::sc_time& time) const {
+    return (time.value() - origin_ticks_ + tck_ticks_ - 1) / tck_ticks_;
+  }
+  sc_core::sc_time time_at(int64_t clock) const {
+    return sc_core::sc_time::from_value(origin_ticks_ + clock * tck_ticks_);
+  }
+
+  DramConfig config_;
+  DramStorage* storage_;
+  std::unique_ptr<DramScheduler> scheduler_;
+  Observer observer_;
+  bool dmi_allowed_;
+
+  uint64_t tck_ticks_;
+  uint64_t origin_ticks_ = 0;   // DRAM clock 0
+  int64_t earlier_clocks_ = 0;  // before the last restart
+
+  std::vector<Port> ports_;
+  std::list<Transaction> spare_transactions_;
+  size_t turn_ = 0;  // whose it is, or last was
+  int64_t turn_bursts_left_ = 0;
+  int64_t grant_clock_ = 0;  // when the scheduler can take the next run
+  sc_core::sc_event wake_;
+};
+
+}  // namespace fxsim

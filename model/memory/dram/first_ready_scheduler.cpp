@@ -1,0 +1,184 @@
+#include "model/memory/dram/first_ready_scheduler.h"
+
+#include <algorithm>
+
+namespace fxsim {
+
+// The watermarks are Ramulator's.
+FirstReadyScheduler::FirstReadyScheduler(const DramConfig& config, const DramProbe& probe)
+    : DramScheduler(config, probe),
+      high_watermark_(queue_depth() * 4 / 5),
+      low_watermark_(queue_depth() / 5),
+      bank_hit_in_scan_(config.ranks * config.banks) {}
+
+void FirstReadyScheduler::run_until(int64_t clock) {
+  while (!empty() && step(clock, nullptr)) {
+  }
+}
+
+int64_t FirstReadyScheduler::accept_segment(const Segment& segment) {
+  run_until(segment.arrival_clock);
+  device().refresh_before(segment.arrival_clock);
+  device().wait_until(segment.arrival_clock);
+
+  Segment incoming = segment;
+  fill_queue(incoming);
+  if (incoming.bursts == 0) return segment.arrival_clock;
+  while (incoming.bursts > 0) {
+    step(kDramNever, &incoming);
+    fill_queue(incoming);
+  }
+  return device().clock();
+}
+
+void FirstReadyScheduler::fill_queue(Segment& incoming) {
+  Queue& queue = queues_[incoming.is_write];
+  while (incoming.bursts > 0 && queue.bursts < queue_depth()) {
+    int64_t bursts = std::min(incoming.bursts, queue_depth() - queue.bursts);
+    if (conflict(incoming, bursts) != 0) {
+      bursts = 1;
+      queue.barrier = std::max(queue.barrier, conflict(incoming, 1));
+    }
+    enqueue(incoming, bursts);
+  }
+}
+
+void FirstReadyScheduler::enqueue(Segment& incoming, int64_t bursts) {
+  Queue& queue = queues_[incoming.is_write];
+  if (extends_newest_entry(incoming)) {
+    queue.entries.back().segment.bursts += bursts;
+  } else {
+    queue.entries.push_back({incoming, next_serial_, queue.barrier});
+    queue.entries.back().segment.bursts = bursts;
+  }
+  queue.bursts += bursts;
+  next_serial_ += bursts;
+  incoming.drop_front(bursts);
+}
+
+int64_t FirstReadyScheduler::conflict(const Segment& segment, int64_t bursts) const {
+  int64_t barrier = 0;
+  for (const Entry& entry : queues_[!segment.is_write].entries) {
+    const DramPlace& other = entry.segment.place;
+    if (other.row != segment.place.row) continue;
+    const int64_t end = std::min(other.column + entry.segment.bursts, segment.place.column + bursts);
+    if (std::max(other.column, segment.place.column) < end) barrier = entry.serial + end - other.column;
+  }
+  return barrier;
+}
+
+bool FirstReadyScheduler::extends_newest_entry(const Segment& segment) const {
+  const Queue& queue = queues_[segment.is_write];
+  if (queue.entries.empty()) return false;
+  const Entry& newest = queue.entries.back();
+  return newest.segment.progress == segment.progress && newest.segment.place.row == segment.place.row &&
+         newest.segment.place.column + newest.segment.bursts == segment.place.column &&
+         newest.serial + newest.segment.bursts == next_serial_ && newest.barrier == queue.barrier;
+}
+
+bool FirstReadyScheduler::can_serve(bool is_write) const {
+  const std::vector<Entry>& entries = queues_[is_write].entries;
+  return !entries.empty() && entries.front().barrier <= queues_[!is_write].oldest_serial();
+}
+
+bool FirstReadyScheduler::has_barrier(bool is_write) const {
+  return queues_[is_write].barrier > queues_[!is_write].oldest_serial();
+}
+
+int64_t FirstReadyScheduler::patience_left() const {
+  return kPatience * queue_depth() - (next_serial_ - std::min(queues_[0].oldest_serial(), queues_[1].oldest_serial()));
+}
+
+void FirstReadyScheduler::choose_direction() {
+  if (patience_left() < 0) {
+    writing_ = queues_[1].oldest_serial() < queues_[0].oldest_serial();
+  } else if (!can_serve(false) || !can_serve(true)) {
+    writing_ = can_serve(true);
+  } else if (writing_) {
+    writing_ = queues_[1].bursts > low_watermark_;
+  } else {
+    writing_ = queues_[1].bursts > high_watermark_ && !has_barrier(true);  // a barrier would cut the batch short
+  }
+}
+
+FirstReadyScheduler::Choice FirstReadyScheduler::choose_commands() {
+  const std::vector<Entry>& entries = queues_[writing_].entries;
+  const int64_t passed = queues_[!writing_].oldest_serial();
+  size_t candidates = patience_left() < 0 ? 1 : entries.size();
+  while (entries[candidates - 1].barrier > passed) --candidates;
+
+  Choice choice;
+  ++scan_;
+  for (size_t i = 0; i < candidates; ++i) {
+    const DramPlace& place = entries[i].segment.place;
+    if (!device().is_hit(place)) continue;
+    bank_hit_in_scan_[place.bank] = scan_;
+    if (const int64_t clock = device().earliest_column(place.bank, writing_); clock < choice.column_clock) {
+      choice.column_clock = clock;
+      choice.column_entry = i;
+    }
+  }
+  for (size_t i = 0; i < candidates; ++i) {
+    const int bank = entries[i].segment.place.bank;
+    if (bank_hit_in_scan_[bank] == scan_) continue;
+    const int64_t clock =
+        device().is_closed(bank) ? device().earliest_activate(bank) : device().earliest_precharge(bank);
+    if (clock < choice.row_clock) {
+      choice.row_clock = clock;
+      choice.row_entry = i;
+    }
+  }
+  return choice;
+}
+
+int64_t FirstReadyScheduler::undisturbed_bursts(const Segment* incoming) const {
+  if (patience_left() < 0 || has_barrier(!writing_)) return 1;
+  const Queue& queue = queues_[writing_];
+  const int64_t bursts = queue.entries.front().segment.bursts;
+  const bool others_wait = !queues_[!writing_].entries.empty();
+
+  if (!incoming || incoming->is_write != writing_) {  // the queue shrinks
+    return writing_ && others_wait ? std::clamp<int64_t>(queue.bursts - low_watermark_, 1, bursts) : bursts;
+  }
+  // Each burst that leaves lets another in, which must add nothing to choose from.
+  if (!extends_newest_entry(*incoming) || conflict(*incoming, incoming->bursts) != 0) return 1;
+  return std::min({incoming->bursts, queue.entries.size() == 1 ? kDramNever : bursts,
+                   others_wait ? patience_left() + 1 : kDramNever});
+}
+
+void FirstReadyScheduler::issue_run(size_t index, int64_t bursts, int64_t clock, Segment* incoming) {
+  Queue& queue = queues_[writing_];
+  if (bursts > 1 && incoming && incoming->is_write == writing_) enqueue(*incoming, bursts);  // these enter meanwhile
+  Entry& entry = queue.entries[index];
+  issue(entry.segment, bursts, clock, /*auto_precharge=*/false);
+  entry.serial += bursts;
+  queue.bursts -= bursts;
+  if (entry.segment.bursts == 0) queue.entries.erase(queue.entries.begin() + index);
+  if (empty()) writing_ = false;
+}
+
+bool FirstReadyScheduler::step(int64_t horizon, Segment* incoming) {
+  const int64_t refresh_clock = device().refresh_due();
+  if (device().clock() >= horizon) return false;  // the direction depends on all that has arrived by now
+  choose_direction();
+  const Choice choice = choose_commands();
+
+  const int64_t next_clock = std::min({refresh_clock, choice.column_clock, choice.row_clock});
+  if (next_clock >= horizon) return false;
+  if (next_clock == refresh_clock) {
+    device().refresh_before(refresh_clock + 1);
+  } else if (next_clock == choice.column_clock) {
+    const int64_t last_clock = std::min({choice.row_clock, refresh_clock - 1, horizon - 1});
+    const int64_t bursts = std::min({choice.column_entry == 0 ? undisturbed_bursts(incoming) : 1, bursts_per_step(),
+                                     device().columns_between(next_clock, last_clock)});
+    issue_run(choice.column_entry, bursts, next_clock, incoming);
+  } else if (const DramPlace& place = queues_[writing_].entries[choice.row_entry].segment.place;
+             device().is_closed(place.bank)) {
+    device().activate(place, next_clock);
+  } else {
+    device().precharge(place.bank, next_clock);
+  }
+  return true;
+}
+
+}  // namespace fxsim

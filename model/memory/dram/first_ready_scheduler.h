@@ -1,0 +1,74 @@
+// An open-page, first-ready scheduler. Reads and writes each have a queue, and one of the two is served at a time.
+//  - The command that can go first, goes. On a tie a column command wins, and then the oldest burst.
+//  - A row is closed only for a burst that misses it, and not while another in the same queue hits it.
+//  - Writes are served when no read waits, and from when their queue is over 4/5 full until it is down to 1/5.
+//  - A burst whose address is also in the other queue waits until that queue has been served up to there, and so do
+//    the bursts behind it. Reads and writes of one address therefore keep their order.
+//  - Once kPatience queues' worth of bursts have come in since the oldest one, it alone is served.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "model/memory/dram/scheduler.h"
+
+namespace fxsim {
+
+class FirstReadyScheduler final : public DramScheduler {
+ public:
+  static constexpr int kPatience = 16;  // assumed: long enough not to disturb ordinary batching
+
+  FirstReadyScheduler(const DramConfig& config, const DramProbe& probe);
+
+  void run_until(int64_t clock) override;
+  bool empty() const override { return queues_[0].entries.empty() && queues_[1].entries.empty(); }
+
+ private:
+  // Bursts take serial numbers as they enter either queue.
+  struct Entry {
+    Segment segment;
+    int64_t serial = 0;   // of its first burst
+    int64_t barrier = 0;  // it waits until the other queue holds no serial number below this
+  };
+
+  struct Queue {
+    std::vector<Entry> entries;  // oldest first
+    int64_t bursts = 0;
+    int64_t barrier = 0;  // the newest entry's
+
+    int64_t oldest_serial() const { return entries.empty() ? kDramNever : entries.front().serial; }
+  };
+
+  struct Choice {
+    int64_t column_clock = kDramNever, row_clock = kDramNever;
+    size_t column_entry = 0, row_entry = 0;
+  };
+
+  int64_t accept_segment(const Segment& segment) override;
+  void fill_queue(Segment& incoming);
+  void enqueue(Segment& incoming, int64_t bursts);
+  // One more than the serial number of the newest burst in the other queue that shares an address with the first
+  // `bursts` of `segment`; 0 if there is none.
+  int64_t conflict(const Segment& segment, int64_t bursts) const;
+  bool extends_newest_entry(const Segment& segment) const;
+
+  // Issues a refresh, a row command or a run; false if none comes before `horizon`. `incoming` waits for room, if any.
+  bool step(int64_t horizon, Segment* incoming);
+  bool can_serve(bool is_write) const;
+  bool has_barrier(bool is_write) const;
+  int64_t patience_left() const;
+  void choose_direction();
+  Choice choose_commands();
+  // How many bursts the served queue's oldest entry can issue before a change in the queues could alter the choice.
+  int64_t undisturbed_bursts(const Segment* incoming) const;
+  void issue_run(size_t index, int64_t bursts, int64_t clock, Segment* incoming);
+
+  std::array<Queue, 2> queues_;  // by is_write
+  bool writing_ = false;
+  int64_t next_serial_ = 0;
+  int64_t high_watermark_, low_watermark_;
+  std::vector<uint64_t> bank_hit_in_scan_;  // the latest scan of the queue that found a hit on each bank
+  uint64_t scan_ = 0;
+};
+
+}  // namespace fxsim

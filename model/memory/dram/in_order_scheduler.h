@@ -1,0 +1,40 @@
+// Follows Xilinx's 7-series MIG with strict ordering; a place in the queue stands for one of its bank machines.
+//  - Column commands go in the order of the requests, so nothing starves and nothing overtakes.
+//  - Meanwhile the oldest queued burst whose bank is closed opens its row. A column command wins a contested clock.
+//  - A burst closes its row by auto-precharge, unless the next queued burst for that bank hits the same row.
+#pragma once
+
+#include <vector>
+
+#include "model/memory/dram/scheduler.h"
+
+namespace fxsim {
+
+class InOrderScheduler final : public DramScheduler {
+ public:
+  InOrderScheduler(const DramConfig& config, const DramProbe& probe) : DramScheduler(config, probe) {}
+
+  void run_until(int64_t clock) override;
+  bool empty() const override { return segments_.empty(); }
+
+ private:
+  struct Activate {
+    int64_t clock = kDramNever;
+    const DramPlace* place = nullptr;
+  };
+
+  int64_t accept_segment(const Segment& segment) override;
+
+  // Issues a refresh, an activate or a run of at most `most_bursts`; false if none comes before `horizon`.
+  bool step(int64_t horizon, int64_t most_bursts);
+  // The next activate, given that the oldest segment's bursts go back to back from `column_clock`.
+  Activate next_activate(int64_t column_clock) const;
+  // Whether the oldest segment's row is still wanted when its last burst goes at `clock`.
+  bool row_is_hit_next(int64_t clock) const;
+
+  // Oldest first. The queue is the first queue_depth() bursts of these, as far as they have arrived.
+  std::vector<Segment> segments_;
+  int64_t bursts_ = 0;
+};
+
+}  // namespace fxsim
