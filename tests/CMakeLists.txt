@@ -24,3 +24,7 @@ fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
   model/arith/format_test.cpp
   model/arith/lfsr_test.cpp
 )
+
+if(FXSIM_HEAVY_TESTS)
+  add_subdirectory(tb/rtl)
+endif()

@@ -74,12 +74,13 @@ part:                          # Vivado's utilisation reports for the KC705 boar
   multiplier_narrow_bits: 18
 
 fabric:
-  lut_per_cell: 50             # [assumed]
-  ff_per_cell: 130             # [assumed]
-  lut_per_column: 200          # [assumed]
-  ff_per_column: 100           # [assumed]
-  lut_per_row: 0               # [assumed]
-  ff_per_row: 0                # [assumed]
+  # [derived] by tb/rtl/synthesize.py, from Yosys 0.23's synthesis of the RTL with 16-bit words; see docs/rtl.md.
+  lut_per_cell: 55
+  ff_per_cell: 138
+  lut_per_column: 739
+  ff_per_column: 179
+  lut_per_row: 9
+  ff_per_row: 0
   lut_per_vector_dsp: 400      # [assumed]
   ff_per_vector_dsp: 400       # [assumed]
   lut_fixed: 20727             # Vivado: 11926 for the MIG, 3801 for PCIe Gen2 x8; 5000 [assumed] for the rest
