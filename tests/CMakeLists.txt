@@ -28,3 +28,13 @@ fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
 if(FXSIM_HEAVY_TESTS)
   add_subdirectory(tb/rtl)
 endif()
+
+fxsim_test(dram_tests LIBRARIES fxsim_dram_trace SOURCES
+  model/memory/dram/controller_test.cpp
+  model/memory/dram/jedec_checker.cpp
+  model/memory/dram/scheduler_test.cpp
+  model/memory/dram/storage_test.cpp
+  model/memory/dram/timing_test.cpp
+  model/memory/dram/validation_test.cpp
+  tb/dram_trace_test.cpp
+)

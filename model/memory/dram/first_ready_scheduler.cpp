@@ -1,6 +1,7 @@
 #include "model/memory/dram/first_ready_scheduler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fxsim {
 
@@ -167,7 +168,7 @@ bool FirstReadyScheduler::step(int64_t horizon, Segment* incoming) {
   if (next_clock >= horizon) return false;
   if (next_clock == refresh_clock) {
     device().refresh_before(refresh_clock + 1);
-  } else if (next_clock == choice.column_clock) {
+  } else if (std::pair(choice.column_clock, choice.column_entry) < std::pair(choice.row_clock, choice.row_entry)) {
     const int64_t last_clock = std::min({choice.row_clock, refresh_clock - 1, horizon - 1});
     const int64_t bursts = std::min({choice.column_entry == 0 ? undisturbed_bursts(incoming) : 1, bursts_per_step(),
                                      device().columns_between(next_clock, last_clock)});

@@ -1,5 +1,5 @@
 // An open-page, first-ready scheduler. Reads and writes each have a queue, and one of the two is served at a time.
-//  - The command that can go first, goes. On a tie a column command wins, and then the oldest burst.
+//  - The command that can go first, goes. On a tie the oldest burst's wins, whatever its kind.
 //  - A row is closed only for a burst that misses it, and not while another in the same queue hits it.
 //  - Writes are served when no read waits, and from when their queue is over 4/5 full until it is down to 1/5.
 //  - A burst whose address is also in the other queue waits until that queue has been served up to there, and so do
