@@ -1,0 +1,53 @@
+#include "tb/config/board_file.h"
+
+#include "model/memory/dram/speed_grade.h"
+#include "tb/config/board_fields.h"
+
+namespace fxsim {
+
+const std::map<std::string_view, std::string_view>& embedded_boards();
+
+Catalogue board_catalogue() { return {"board", embedded_boards()}; }
+
+std::vector<std::string> board_keys() {
+  Board board;
+  return keys_of(board_fields(board));
+}
+
+Board make_board(const Description& description) {
+  Settings settings = load_description(board_catalogue(), kDefaultBoard).settings;
+  append(settings, description.settings);
+
+  Board board;
+  board.name = description.name;
+  const Fields fields = board_fields(board);
+  read_fields(fields, settings);
+  // Now that the grade is known, its timings go under those that are set.
+  board.dram.timing = dram_timing(board.dram.speed_grade);
+  read_fields(fields, settings);
+  check_board(board, settings);
+  return board;
+}
+
+Board builtin_board(std::string_view name, const std::vector<std::string>& sets) {
+  Description description = load_description(board_catalogue(), name);
+  append(description.settings, parse_sets(sets));
+  return make_board(description);
+}
+
+Settings board_settings(const Board& board) {
+  Board copy = board;
+  return write_fields(board_fields(copy));
+}
+
+void drop_implied_timings(Settings& settings) {
+  const Node* grade = find_setting(settings, "dram.speed_grade");
+  if (!grade) return;
+  const Settings implied = board_settings(make_board({"", {*grade}}));
+  std::erase_if(settings, [&](const Node& setting) {
+    const Node* same = setting.key.starts_with("dram.timing.") ? find_setting(implied, setting.key) : nullptr;
+    return same && same->scalar == setting.scalar;
+  });
+}
+
+}  // namespace fxsim

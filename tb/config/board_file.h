@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/config.h"
+#include "tb/config/description.h"
+
+namespace fxsim {
+
+inline constexpr std::string_view kDefaultBoard = "paper";
+
+// The built-in boards.
+Catalogue board_catalogue();
+std::vector<std::string> board_keys();
+
+// The default board with the description's settings on top, checked. Throws InputError.
+Board make_board(const Description& description);
+
+// A built-in board, or a file, with "KEY=VALUE" changes.
+Board builtin_board(std::string_view name, const std::vector<std::string>& sets = {});
+
+// Every key's value, from which make_board() gives the same board.
+Settings board_settings(const Board& board);
+
+// Removes the DRAM timings that only repeat the speed grade's, so that they follow if the grade is changed.
+void drop_implied_timings(Settings& settings);
+
+}  // namespace fxsim
