@@ -21,9 +21,11 @@ struct Samples {
 };
 
 struct Dataset {
-  std::string name;  // of what was really found
-  std::filesystem::path folder;
-  std::string sha256;  // of the decoded samples and labels, so the same however they were packed
+  // Of what was really found: mnist, fashion-mnist or cifar10 only for the whole published set, else npy or, for
+  // instance, mnist-like.
+  std::string name;
+  std::filesystem::path folder;  // or archive
+  std::string sha256;            // of the decoded samples and labels, so the same however they were packed
   Samples train;
   Samples test;
 };

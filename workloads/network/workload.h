@@ -50,6 +50,7 @@ struct Layer {
   MapShape input;            // of its first source
   MapShape output;
   Window window;            // convolution and pooling
+  bool ceil = false;        // pooling: the output's size is rounded up, as with PyTorch's ceil_mode
   int groups = 1;           // convolution; more than 1 can only be estimated
   bool bias = true;         // dense and convolution
   FormatOverrides formats;  // dense and convolution; these beat the schedule. `activations` is the layer's output.
@@ -96,6 +97,7 @@ struct Workload {
   Rounding rounding = Rounding::kStochastic;
   Formats formats;
   std::vector<FormatChange> format_schedule;  // by ascending epoch
+  bool fl_sets_activations = false;           // --fl changes the activations' format too
 
   int batch = 0;
   int epochs = 0;

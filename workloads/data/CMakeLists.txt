@@ -1,0 +1,15 @@
+find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Data sets and .npy files. Plain C++: no SystemC.
+add_library(fxsim_data STATIC
+  archive.cpp
+  array_header.cpp
+  array_reader.cpp
+  byte_stream.cpp
+  dataset.cpp
+  locate.cpp
+  npy.cpp
+  parts.cpp
+)
+target_link_libraries(fxsim_data PUBLIC fxsim_config PRIVATE LibArchive::LibArchive ZLIB::ZLIB)

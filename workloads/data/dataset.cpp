@@ -1,0 +1,164 @@
+#include "workloads/data/dataset.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+
+#include "model/error.h"
+#include "tb/io/sha256.h"
+#include "tb/io/text.h"
+#include "workloads/data/archive.h"
+#include "workloads/data/locate.h"
+
+namespace fxsim {
+namespace {
+
+// What has been read of one layout's parts.
+class PartCollector {
+ public:
+  PartCollector(DataLayout layout, const DatasetRequest& request)
+      : parts_(data_parts(layout)), request_(request), read_(parts_.size()) {}
+
+  // The first file for a part counts: an archive may hold it both packed and unpacked.
+  void add(size_t index, std::unique_ptr<ByteStream> content) {
+    if (read_[index]) return;
+    const auto stream = gunzipped(std::move(content));
+    read_[index] = {stream->name(), read_part(*stream, parts_[index].content, request_)};
+  }
+
+  bool empty() const {
+    return std::none_of(read_.begin(), read_.end(), [](const auto& part) { return part.has_value(); });
+  }
+
+  Dataset assemble(const std::filesystem::path& place) {
+    for (size_t index = 0; index < parts_.size(); ++index) {
+      if (read_[index]) continue;
+      throw InputError(fmt::format("{} has no file whose name starts with {} ('.', '-' and '_' alike): add it, or {}",
+                                   printable(place.string()), list_of_choices(parts_[index].names), kGetItAgain));
+    }
+    Dataset dataset{"", place, "", join(false), join(true)};
+    if (dataset.train.bytes.empty() != dataset.test.bytes.empty()) {
+      throw InputError(fmt::format(
+          "{}: only one of the training and test samples is uint8, and so scaled by 1/255: save both as one type",
+          printable(place.string())));
+    }
+    return dataset;
+  }
+
+ private:
+  struct ReadPart {
+    std::string file;
+    Samples samples;
+  };
+
+  // Frees each part as it goes, so that at most one is in memory twice.
+  template <class Value>
+  static std::vector<Value> concatenate(const std::vector<ReadPart*>& parts, std::vector<Value> Samples::*member) {
+    size_t total = 0;
+    for (const ReadPart* part : parts) total += (part->samples.*member).size();
+    std::vector<Value> all;
+    for (ReadPart* part : parts) {
+      std::vector<Value> values = std::move(part->samples.*member);
+      if (values.size() == total) return values;
+      if (!values.empty()) all.reserve(total);
+      all.insert(all.end(), values.begin(), values.end());
+    }
+    return all;
+  }
+
+  Samples join(bool for_test) {
+    std::vector<ReadPart*> parts;
+    for (size_t index = 0; index < parts_.size(); ++index) {
+      if (parts_[index].for_test == for_test) parts.push_back(&*read_[index]);
+    }
+    Samples samples{request_.shape, concatenate(parts, &Samples::bytes), concatenate(parts, &Samples::reals),
+                    concatenate(parts, &Samples::labels)};
+    const auto count = static_cast<int64_t>(samples.bytes.size() + samples.reals.size()) / request_.shape.size();
+    if (count != samples.count()) {
+      throw InputError(
+          printable(fmt::format("{} holds {} samples, but {} holds {} labels: give files that belong together",
+                                parts.back()->file, count, parts.front()->file, samples.count())));
+    }
+    return samples;
+  }
+
+  const std::vector<DataPart>& parts_;
+  const DatasetRequest& request_;
+  std::vector<std::optional<ReadPart>> read_;
+};
+
+DataLayout other_layout(DataLayout layout) {
+  return layout == DataLayout::kArrays ? DataLayout::kCifar : DataLayout::kArrays;
+}
+
+Dataset read_folder(const std::filesystem::path& folder, const DatasetRequest& request) {
+  DataLayout layout = usual_layout(request.name);
+  std::vector<std::filesystem::path> files = part_files(folder, layout);
+  if (std::all_of(files.begin(), files.end(), [](const auto& file) { return file.empty(); })) {
+    layout = other_layout(layout);
+    files = part_files(folder, layout);
+  }
+  PartCollector collector(layout, request);
+  for (size_t index = 0; index < files.size(); ++index) {
+    if (!files[index].empty()) collector.add(index, open_stream(files[index]));
+  }
+  return collector.assemble(folder);
+}
+
+Dataset read_archive(const std::filesystem::path& path, const DatasetRequest& request) {
+  const auto stream = open_stream(path);
+  if (!is_archive(*stream)) {
+    refuse_foreign_content(*stream);
+    stream->fail("is not a tar, zip or .npz archive: if it is one file of a data set, give its folder");
+  }
+  const DataLayout layout = usual_layout(request.name);
+  PartCollector usual(layout, request), other(other_layout(layout), request);
+  for_each_member(*stream, [&](const std::string& member, std::unique_ptr<ByteStream> content) {
+    const std::string name = member.substr(member.rfind('/') + 1);
+    if (const auto part = part_named(layout, name)) {
+      usual.add(*part, std::move(content));
+    } else if (const auto other_part = part_named(other_layout(layout), name)) {
+      other.add(*other_part, std::move(content));
+    }
+  });
+  return (usual.empty() && !other.empty() ? other : usual).assemble(path);
+}
+
+// Training samples, training labels, test samples, test labels; floats and labels as four little-endian bytes.
+std::string content_digest(const Dataset& dataset) {
+  static_assert(std::endian::native == std::endian::little);
+  Sha256 hash;
+  for (const Samples* samples : {&dataset.train, &dataset.test}) {
+    hash.update(std::as_bytes(std::span(samples->bytes)));
+    hash.update(std::as_bytes(std::span(samples->reals)));
+    hash.update(std::as_bytes(std::span(samples->labels)));
+  }
+  return hash.hex();
+}
+
+// MNIST and Fashion-MNIST share their file names and headers, so only the content tells.
+std::string true_name(const std::string& digest, const std::string& requested) {
+  if (digest == "bab833be44432887b8367c256dc3f6f37f73632c1eabcb1cbc894e04f779a312") return "mnist";
+  if (digest == "09627107dde20800f249b90a3b80609822fbaf088555476bb02aea854423a846") return "fashion-mnist";
+  if (digest == "12905e2294a118af66e24fbdd6866952929e55767dc26496623369214a511425") return "cifar10";
+  return requested == "npy" ? requested : requested + "-like";
+}
+
+}  // namespace
+
+Dataset load_dataset(const DatasetRequest& request) {
+  const std::filesystem::path place = locate_dataset(request.name, request.path);
+  try {
+    Dataset dataset = std::filesystem::is_directory(place) ? read_folder(place, request) : read_archive(place, request);
+    dataset.sha256 = content_digest(dataset);
+    dataset.name = true_name(dataset.sha256, request.name);
+    return dataset;
+  } catch (const std::bad_alloc&) {
+    throw InputError(fmt::format("{} takes more memory than there is: use less data or allow more memory",
+                                 printable(place.string())));
+  }
+}
+
+}  // namespace fxsim

@@ -1,0 +1,169 @@
+#include "workloads/data/parts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "tb/io/text.h"
+#include "workloads/data/array_header.h"
+
+namespace fxsim {
+namespace {
+
+using Extents = std::vector<int64_t>;
+
+std::string fold_separators(std::string_view name) {
+  std::string folded = lower_case(name);
+  for (char& c : folded) {
+    if (c == '.' || c == '_') c = '-';
+  }
+  return folded;
+}
+
+// Axes of one entry change no value's place.
+Extents without_ones(Extents extents) {
+  std::erase(extents, 1);
+  return extents;
+}
+
+enum class SampleOrder { kChannelsFirst, kChannelsLast };
+
+// A flat sample suits any network that takes as many values, and any such sample suits a flat network.
+SampleOrder match_sample_shape(const ByteStream& stream, const Extents& sample, const MapShape& wanted) {
+  const Extents given = without_ones(sample);
+  const Extents first = without_ones({wanted.channels, wanted.height, wanted.width});
+  int64_t size = 1;
+  for (const int64_t extent : given) size *= extent;
+  if (given == first || (size == wanted.size() && (given.size() == 1 || first.size() == 1)))
+    return SampleOrder::kChannelsFirst;
+  if (given == without_ones({wanted.height, wanted.width, wanted.channels})) return SampleOrder::kChannelsLast;
+  stream.fail(fmt::format(
+      "holds samples of shape {}, but the network takes {}: give other data, or change the workload's 'input'",
+      shape_text(sample), shape_text({wanted.channels, wanted.height, wanted.width})));
+}
+
+template <class Value>
+void move_channels_first(std::vector<Value>& values, const MapShape& shape) {
+  std::vector<Value> sample(shape.size());
+  for (auto at = values.begin(); at != values.end(); at += shape.size()) {
+    std::copy_n(at, sample.size(), sample.begin());
+    for (int64_t pixel = 0; pixel < shape.pixels(); ++pixel) {
+      for (int channel = 0; channel < shape.channels; ++channel) {
+        at[channel * shape.pixels() + pixel] = sample[pixel * shape.channels + channel];
+      }
+    }
+  }
+}
+
+Samples read_sample_array(ByteStream& stream, const MapShape& wanted) {
+  const ArrayHeader header = read_array_header(stream);
+  if (header.shape.empty() || (header.shape.size() == 1 && wanted.size() > 1)) {
+    stream.fail(fmt::format("has shape {}, as labels do, not images: are the images and labels swapped? Swap them back",
+                            shape_text(header.shape)));
+  }
+  const SampleOrder order = match_sample_shape(stream, {header.shape.begin() + 1, header.shape.end()}, wanted);
+  Samples samples;
+  if (header.holds_bytes()) {
+    samples.bytes = read_byte_values(stream, header);
+  } else {
+    samples.reals = read_real_values(stream, header);
+  }
+  if (order == SampleOrder::kChannelsLast) {
+    move_channels_first(samples.bytes, wanted);
+    move_channels_first(samples.reals, wanted);
+  }
+  return samples;
+}
+
+std::string label_complaint(int classes) {
+  return fmt::format("but the network's {} outputs allow labels 0 to {}: correct the label, or widen the last layer",
+                     classes, classes - 1);
+}
+
+Samples read_label_array(ByteStream& stream, int classes) {
+  const ArrayHeader header = read_array_header(stream);
+  if (header.shape.empty() || checked_count(stream, header) != header.shape[0]) {
+    const bool one_hot = header.shape.size() == 2 && header.shape[1] == classes;
+    stream.fail(fmt::format(
+        "has shape {}, not one label a sample: {}", shape_text(header.shape),
+        one_hot ? "if it is one-hot, save its argmax(axis=1)" : "are the images and labels swapped? Swap them back"));
+  }
+  Samples samples;
+  samples.labels = read_integer_values(stream, header, 0, classes - 1, label_complaint(classes));
+  return samples;
+}
+
+// A record is a label byte, then 1024 red, 1024 green and 1024 blue bytes.
+Samples read_cifar_batch(ByteStream& stream, const DatasetRequest& request) {
+  constexpr size_t kImageBytes = 3 * 32 * 32;
+  constexpr int kCifarClasses = 10;
+  constexpr size_t kUsualRecords = 10'000;
+  refuse_foreign_content(stream);
+  if (match_sample_shape(stream, {3, 32, 32}, request.shape) != SampleOrder::kChannelsFirst) {
+    stream.fail("holds 3 channels of 32x32: set the workload's 'input' to [3, 32, 32]");
+  }
+  Samples samples;
+  samples.bytes.reserve(std::min<uint64_t>(kUsualRecords * kImageBytes, stream.size_bound()));
+  std::vector<uint8_t> record(1 + kImageBytes);
+  while (const size_t got = stream.read(record)) {
+    const int label = record[0];
+    if (label >= kCifarClasses) {
+      stream.fail(
+          fmt::format("has label {} in record {}, but CIFAR-10's are 0 to 9: if it is CIFAR-10's binary version, {}",
+                      label, samples.count(), kGetItAgain));
+    }
+    if (got < record.size()) {
+      stream.fail(fmt::format("is truncated after {} whole records of {} bytes: {}", samples.count(), record.size(),
+                              kGetItAgain));
+    }
+    if (label >= request.classes)
+      stream.fail(
+          fmt::format("has label {} in record {}, {}", label, samples.count(), label_complaint(request.classes)));
+    if (samples.count() == kMaxCifarBatchRecords) {
+      stream.fail(
+          fmt::format("holds over {} records, the limit for a batch: save such data as .npy", kMaxCifarBatchRecords));
+    }
+    samples.labels.push_back(label);
+    samples.bytes.insert(samples.bytes.end(), record.begin() + 1, record.end());
+  }
+  return samples;
+}
+
+}  // namespace
+
+const std::vector<DataPart>& data_parts(DataLayout layout) {
+  using Content = DataPart::Content;
+  static const std::vector<DataPart> arrays = {
+      {Content::kLabels, false, {"train-labels", "y_train", "train_y"}},
+      {Content::kSamples, false, {"train-images", "x_train", "train_x"}},
+      {Content::kLabels, true, {"t10k-labels", "test-labels", "y_test", "test_y"}},
+      {Content::kSamples, true, {"t10k-images", "test-images", "x_test", "test_x"}},
+  };
+  static const std::vector<DataPart> batches = {
+      {Content::kRecords, false, {"data_batch_1"}}, {Content::kRecords, false, {"data_batch_2"}},
+      {Content::kRecords, false, {"data_batch_3"}}, {Content::kRecords, false, {"data_batch_4"}},
+      {Content::kRecords, false, {"data_batch_5"}}, {Content::kRecords, true, {"test_batch"}},
+  };
+  return layout == DataLayout::kArrays ? arrays : batches;
+}
+
+std::optional<size_t> part_named(DataLayout layout, std::string_view file_name) {
+  const std::string folded = fold_separators(file_name) + '-';
+  const std::vector<DataPart>& parts = data_parts(layout);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    for (const std::string& name : parts[index].names) {
+      if (folded.starts_with(fold_separators(name)) && !std::isalnum(static_cast<unsigned char>(folded[name.size()])))
+        return index;
+    }
+  }
+  return std::nullopt;
+}
+
+Samples read_part(ByteStream& stream, DataPart::Content content, const DatasetRequest& request) {
+  if (content == DataPart::Content::kSamples) return read_sample_array(stream, request.shape);
+  if (content == DataPart::Content::kLabels) return read_label_array(stream, request.classes);
+  return read_cifar_batch(stream, request);
+}
+
+}  // namespace fxsim

@@ -1,0 +1,125 @@
+#include "workloads/network/run_config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "model/error.h"
+#include "tb/config/board_file.h"
+#include "tb/config/json.h"
+#include "tb/io/text.h"
+#include "workloads/network/workload_file.h"
+
+namespace fxsim {
+namespace {
+
+// Whether `key` is one of `keys`, or a group of them.
+bool is_among(const std::string& key, const std::vector<std::string>& keys) {
+  return std::any_of(keys.begin(), keys.end(),
+                     [&](const std::string& k) { return k == key || k.starts_with(key + "."); });
+}
+
+// A run's settings, sorted by what they describe.
+struct RunSettings {
+  Description board{std::string(kDefaultBoard), {}};
+  std::optional<Description> workload;
+  std::optional<Node> seed;
+
+  void add(const Settings& settings) {
+    const std::vector<std::string> of_board = board_keys();
+    const std::vector<std::string> of_workload = workload_keys();
+    for (const Node& setting : settings) {
+      if (setting.key == "seed") {
+        seed = setting;
+      } else if (is_among(setting.key, of_board)) {
+        board.settings.push_back(setting);
+      } else if (is_among(setting.key, of_workload) || setting.key.starts_with("layers.")) {
+        if (!workload) setting.fail("is a key of a workload, and this run has none: leave it out");
+        workload->settings.push_back(setting);
+      } else if (setting.key == "board" || setting.key == "workload") {
+        setting.fail("cannot be set like a key: name the workload as an argument, and the board with --board");
+      } else {
+        std::vector<std::string> keys = of_board;
+        if (workload) keys.insert(keys.end(), of_workload.begin(), of_workload.end());
+        keys.emplace_back("seed");
+        refuse_unknown_key(setting, keys);
+      }
+    }
+  }
+};
+
+RunSettings read_earlier_run(const std::filesystem::path& path) {
+  const Node result = read_json_members(path, {"format_version", "config"});
+  if (const Node* version = result.find("format_version")) check_format_version(*version);
+  const Node* config = result.find("config");
+  if (!config || config->kind != Node::Kind::kMap) {
+    throw InputError(
+        fmt::format("{} has no \"config\" object: give the result.json of an earlier run", printable(path.string())));
+  }
+  Node keys = *config;
+  std::erase_if(keys.children, [](const Node& member) { return member.key == "command"; });
+  Settings settings = flatten(keys);
+
+  RunSettings run;
+  if (const auto name = take_setting(settings, "board")) run.board.name = printable(name->text());
+  if (const auto name = take_setting(settings, "workload"); name && name->kind != Node::Kind::kNull) {
+    run.workload = {printable(name->text()), {}};
+  }
+  run.add(settings);
+  drop_implied_timings(run.board.settings);
+  return run;
+}
+
+// The earlier run's file may be gone, so only what can be known is held against the argument.
+void require_same_workload(const std::string& argument, const std::string& earlier,
+                           const std::filesystem::path& config) {
+  const std::filesystem::path path = argument;
+  if (argument == earlier || path.stem() == earlier) return;
+  std::error_code ignored;
+  if (path.has_extension() && !std::filesystem::exists(path, ignored)) return;
+  if (describe_workload(argument).name == earlier) return;
+  throw InputError(fmt::format("{} is a run of {}, not of {}: leave out the workload or --config",
+                               printable(config.string()), in_quotes(earlier), in_quotes(argument)));
+}
+
+}  // namespace
+
+RunConfig resolve_config(const ConfigRequest& request) {
+  RunSettings run = request.config ? read_earlier_run(*request.config) : RunSettings{};
+  if (request.board) run.board = load_description(board_catalogue(), *request.board);
+  if (request.workload && run.workload) {
+    require_same_workload(*request.workload, run.workload->name, *request.config);
+  } else if (request.workload) {
+    run.workload = describe_workload(*request.workload);
+    if (auto seed = take_setting(run.workload->settings, "seed")) run.seed = std::move(seed);
+  }
+
+  const Settings sets = parse_sets(request.sets);
+  if (request.fl) {
+    if (!run.workload)
+      throw InputError("--fl changes a workload's formats, and this run has no workload: leave it out");
+    Settings all = run.workload->settings;
+    append(all, sets);
+    run.add(fractional_length_settings(*request.fl, all));
+  }
+  run.add(sets);
+
+  RunConfig config{make_board(run.board), std::nullopt};
+  if (run.workload) config.workload = make_workload(*run.workload);
+  if (run.seed) config.seed = run.seed->unsigned64();
+  return config;
+}
+
+nlohmann::ordered_json to_json(const RunConfig& config) {
+  Settings settings = {Node::of_literal(std::to_string(config.seed)).named("seed")};
+  if (config.workload) {
+    settings.push_back(Node::of_text(config.workload->name).named("workload"));
+    append(settings, workload_settings(*config.workload));
+  }
+  settings.push_back(Node::of_text(config.board.name).named("board"));
+  append(settings, board_settings(config.board));
+  return to_json(Node::of_map(std::move(settings)));
+}
+
+}  // namespace fxsim
