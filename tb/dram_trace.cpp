@@ -8,9 +8,9 @@
 #include <charconv>
 #include <cstring>
 #include <iterator>
-#include <stdexcept>
 
 #include "model/error.h"
+#include "tb/io/text.h"
 
 namespace fxsim {
 namespace {
@@ -38,25 +38,23 @@ std::optional<uint64_t> parse_trace_number(std::string_view digits, int base) {
 
 }  // namespace
 
-DramTraceWriter::DramTraceWriter(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
-  if (!file_) {
-    throw InputError(fmt::format("{}: cannot create the DRAM trace ({}); name a file in a folder that you can write to",
-                                 path.string(), std::strerror(errno)));
-  }
-}
-
 void DramTraceWriter::write(const DramRequest& request) {
+  constexpr size_t kFlushBytes = 1 << 16;
   const std::string tail = fmt::format(" {} {}\n", request.is_write ? "WRITE" : "READ", request.arrival_clock);
-  fmt::memory_buffer lines;
   for (int64_t i = 0; i < request.bursts; ++i) {
-    fmt::format_to(std::back_inserter(lines), "0x{:09X}{}", request.address + i * kDramBurstBytes, tail);
+    fmt::format_to(std::back_inserter(unwritten_), "0x{:09X}{}", request.address + i * kDramBurstBytes, tail);
+    if (unwritten_.size() >= kFlushBytes) flush();
   }
-  file_.write(lines.data(), lines.size());
 }
 
-void DramTraceWriter::close() {
-  file_.close();
-  if (!file_) throw std::runtime_error(path_.string() + ": the DRAM trace is incomplete; is the disk full?");
+void DramTraceWriter::commit() {
+  flush();
+  file_.commit();
+}
+
+void DramTraceWriter::flush() {
+  file_.write(unwritten_);
+  unwritten_.clear();
 }
 
 DramTraceReader::DramTraceReader(const std::filesystem::path& path, uint64_t capacity_bytes)
@@ -103,12 +101,8 @@ DramRequest DramTraceReader::parse(std::string_view text) const {
 }
 
 void DramTraceReader::fail(std::string_view wanted, std::string_view found) const {
-  constexpr size_t kLongestQuote = 40;
-  std::string quote(found.substr(0, kLongestQuote));
-  std::replace_if(
-      quote.begin(), quote.end(), [](unsigned char c) { return !std::isprint(c); }, '?');
   throw InputError(fmt::format("{}:{}: expected {}, found {}; write each line as 0xADDRESS READ|WRITE ARRIVAL_CYCLE",
-                               path_.string(), line_number_, wanted, found.empty() ? "nothing" : "'" + quote + "'"));
+                               path_.string(), line_number_, wanted, found.empty() ? "nothing" : in_quotes(found)));
 }
 
 DramReplay replay_dram_trace(const std::filesystem::path& path, const DramConfig& config) {

@@ -12,22 +12,24 @@
 #include "model/config.h"
 #include "model/memory/dram/counters.h"
 #include "model/memory/dram/scheduler.h"
+#include "tb/io/file.h"
 
 namespace fxsim {
 
+// Leaves an earlier file at `path` as it was until commit(). Throws as AtomicFile does.
 class DramTraceWriter {
  public:
-  // Throws InputError if the file cannot be created.
-  explicit DramTraceWriter(const std::filesystem::path& path);
+  explicit DramTraceWriter(const std::filesystem::path& path) : file_(path) {}
 
-  // One line for each burst. Suits Ddr3Controller::set_observer(): a failure is kept for close() to report.
+  // One line for each burst. Suits Ddr3Controller::set_observer().
   void write(const DramRequest& request);
-  // Throws std::runtime_error unless every line reached the file.
-  void close();
+  void commit();
 
  private:
-  std::filesystem::path path_;
-  std::ofstream file_;
+  void flush();
+
+  AtomicFile file_;
+  std::string unwritten_;
 };
 
 // Accepts a byte-order mark, CRLF, either case, blank lines and comments from '#' on. Anything else throws InputError,

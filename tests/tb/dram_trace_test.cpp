@@ -51,7 +51,7 @@ TEST_F(DramTraceTest, NamesTheLineAndTheFault) {
       {"0x40 READ 1.5", "'1.5'"},
       {"0x40 READ 1000000000000000001", "10^18"},
       {"0x40 READ 0 64", "the end of the line"},
-      {"\x1F\x8B", "'?\?'"},
+      {"\x1F\x8B", R"('\x1f\x8b')"},
   };
   for (const auto& fault : faults) {
     write_file("0x0 READ 0\n\n" + fault.first + "\n");
@@ -71,7 +71,7 @@ TEST_F(DramTraceTest, ReplayingAnExportRepeatsTheRun) {
   const std::vector<DramRequest> requests = random_traffic(3, 200);
   DramTraceWriter writer(path);
   for (const DramRequest& request : requests) writer.write(request);
-  writer.close();
+  writer.commit();
   for (const PagePolicy policy : {PagePolicy::kCloseUnlessHit, PagePolicy::kOpen}) {
     const DramOutcome direct = schedule(test_dram(policy), requests);
     EXPECT_THAT(replay_dram_trace(path, test_dram(policy)), FieldsAre(direct.last_end_clock, direct.counters));

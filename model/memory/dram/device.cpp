@@ -32,8 +32,8 @@ DramDevice::DramDevice(const DramConfig& config, DramCommandTap tap)
       ranks_(config.ranks) {
   const DramTiming& t = timing_;
   if (const int64_t needed = refresh_recovery_clocks(config); t.trefi <= needed) {
-    throw InputError(fmt::format("dram: a tREFI of {} clocks leaves no time between refreshes; make it more than {}",
-                                 t.trefi, needed));
+    throw InputError(
+        fmt::format("dram.timing.trefi: {} leaves no time between refreshes; make it more than {}", t.trefi, needed));
   }
   constexpr int kReadToWriteIdleClocks = 2;
   const int pace = column_clocks();
