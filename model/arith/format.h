@@ -37,4 +37,14 @@ decltype(auto) with_word_type(int bytes, Visitor&& visit) {
   return visit(int32_t{});
 }
 
+// Single words in memory, for where speed does not matter.
+inline int32_t read_word(const uint8_t* words, int word_bytes, int64_t index) {
+  return with_word_type(word_bytes,
+                        [&]<class Word>(Word) -> int32_t { return reinterpret_cast<const Word*>(words)[index]; });
+}
+inline void write_word(uint8_t* words, int word_bytes, int64_t index, int32_t word) {
+  with_word_type(word_bytes,
+                 [&]<class Word>(Word) { reinterpret_cast<Word*>(words)[index] = static_cast<Word>(word); });
+}
+
 }  // namespace fxsim

@@ -5,6 +5,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "model/arith/random.h"
+
 namespace fxsim {
 namespace {
 
@@ -54,6 +56,17 @@ uint64_t Lfsr::draw(uint64_t& state, int bits) const {
 }
 
 uint64_t Lfsr::jump_polynomial(uint64_t steps) const {
+  // Every training step repeats the same few jumps.
+  struct Known {
+    uint64_t steps = 0, tap_mask = 0, polynomial = 0;
+  };
+  thread_local std::array<Known, 251> cache;
+  Known& known = cache[steps % cache.size()];
+  if (known.steps != steps || known.tap_mask != tap_mask_) known = {steps, tap_mask_, power_of_x(steps)};
+  return known.polynomial;
+}
+
+uint64_t Lfsr::power_of_x(uint64_t steps) const {
   uint64_t overflow = 0;  // x^width, which is the sum of x^(width - tap)
   for (uint64_t taps = tap_mask_; taps != 0; taps &= taps - 1) {
     overflow |= uint64_t{1} << (width_bits_ - 1 - std::countr_zero(taps));
@@ -69,6 +82,7 @@ uint64_t Lfsr::jump_polynomial(uint64_t steps) const {
 }
 
 void Lfsr::jump(std::span<uint64_t> states, uint64_t steps) const {
+  if (steps == 0) return;
   const uint64_t polynomial = jump_polynomial(steps);
   for (uint64_t& state : states) {
     uint64_t sum = 0;
@@ -78,6 +92,13 @@ void Lfsr::jump(std::span<uint64_t> states, uint64_t steps) const {
     }
     state = sum;
   }
+}
+
+std::vector<uint64_t> Lfsr::seed_bank(uint64_t seed, int count) const {
+  SplitMix64 entropy(seed);
+  std::vector<uint64_t> states(count);
+  for (uint64_t& state : states) state = seed_state(entropy.next());
+  return states;
 }
 
 }  // namespace fxsim

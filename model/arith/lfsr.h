@@ -24,6 +24,8 @@ class Lfsr {
 
   // A state from any 64-bit number: never zero, where the register would lock up.
   uint64_t seed_state(uint64_t entropy) const { return 1 + entropy % state_mask_; }
+  // The states of `count` registers at reset, from successive outputs of SplitMix64.
+  std::vector<uint64_t> seed_bank(uint64_t seed, int count) const;
 
   // Takes `bits` steps (at most 64) and returns the new bits, the first one most significant.
   uint64_t draw(uint64_t& state, int bits) const;
@@ -36,6 +38,8 @@ class Lfsr {
   uint64_t jump_polynomial(uint64_t steps) const;
 
  private:
+  uint64_t power_of_x(uint64_t steps) const;
+
   int width_bits_;
   uint64_t state_mask_;
   uint64_t tap_mask_ = 0;

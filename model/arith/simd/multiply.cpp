@@ -1,0 +1,172 @@
+#include "model/arith/simd/multiply.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/arith/simd/multiply.cpp"
+#include <hwy/foreach_target.h>
+
+#include "model/arith/simd/words-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace fxsim::HWY_NAMESPACE {
+
+// sum + a.low * b.low + a.high * b.high, modulo 2^32. Since nothing saturates, only a chunk's total has to fit:
+// even -32768 * -32768, twice, is right modulo 2^32.
+HWY_INLINE V32 dot_pairs(V32 sum, V32 a, V32 b) {
+#if HWY_TARGET == HWY_AVX3_DL
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));  // Highway 1.0 has no operation for it
+  return sum;
+#elif HWY_TARGET == HWY_SCALAR
+  const int32_t low = static_cast<int16_t>(a.raw) * static_cast<int16_t>(b.raw);
+  return hn::Add(hn::Add(sum, V32(low)), V32((a.raw >> 16) * (b.raw >> 16)));
+#else
+  const hn::ScalableTag<int16_t> d16;
+  V32 rest = hn::Zero(D32{});
+  const V32 some =
+      hn::ReorderWidenMulAccumulate(D32{}, hn::BitCast(d16, a), hn::BitCast(d16, b), hn::Zero(D32{}), rest);
+  sum = hn::Add(sum, hn::RearrangeToOddPlusEven(some, rest));
+#if HWY_ARCH_X86
+  asm("" : "+v"(sum.raw));  // or GCC multiplies the whole tile before it adds, and runs out of registers
+#endif
+  return sum;
+#endif
+}
+
+// A micro-tile is kRows rows by kVectors vectors, as large as the registers allow.
+inline constexpr int kMaxVectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
+constexpr int rows_for(int vectors) { return vectors < kMaxVectors ? 8 : 6; }
+
+template <int kRows, int kVectors>
+HWY_INLINE void sum_chunk(const int16_t* const (&rows)[kRows], const int32_t* offsets, const int32_t* offsets_end,
+                          const int32_t* b, int64_t stride, V32 (&sums)[kRows][kVectors]) {
+  const D32 d;
+#pragma GCC unroll 32
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(d);
+  do {
+    const int64_t offset = *offsets;
+    V32 right[kVectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) right[v] = hn::Load(d, b + v * kLanes32);
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) {
+      int32_t pair = 0;
+      std::memcpy(&pair, rows[r] + offset, sizeof pair);
+      const V32 left = hn::Set(d, pair);
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) sums[r][v] = dot_pairs(sums[r][v], left, right[v]);
+    }
+    b += stride;
+  } while (++offsets != offsets_end);
+}
+
+// to = from + (sums << shift), for one vector of 32-bit sums.
+HWY_INLINE void add_sums(V32 sums, int /*shift*/, const int32_t* from, int32_t* to) {
+  hn::Store(hn::Add(sums, hn::Load(D32{}, from)), D32{}, to);
+}
+
+HWY_INLINE void add_sums(V32 sums, int shift, const int64_t* from, int64_t* to) {
+  const D64 d;
+#if HWY_TARGET == HWY_SCALAR
+  const hn::Vec<D64> halves[] = {hn::PromoteTo(d, sums)};
+#else
+  const hn::Half<D32> half;
+  const hn::Vec<D64> halves[] = {hn::PromoteTo(d, hn::LowerHalf(half, sums)),
+                                 hn::PromoteTo(d, hn::UpperHalf(half, sums))};
+#endif
+  for (const auto& wide : halves) {
+    hn::Store(hn::Add(hn::ShiftLeftSame(wide, shift), hn::Load(d, from)), d, to);
+    from += hn::MaxLanes(d);
+    to += hn::MaxLanes(d);
+  }
+}
+
+template <int kVectors, class Sum>
+HWY_NOINLINE void multiply_columns(const LimbProduct& product, Range rows, int64_t col, const Sum* start, Sum* sums) {
+  constexpr int kRows = rows_for(kVectors);
+  const int64_t stride = product.stride;
+  const int32_t* offsets = product.a->pair_offsets.data();
+  const int shift = product.shift;
+  for (int64_t row = rows.begin; row < rows.end; row += kRows) {
+    const int16_t* left[kRows];
+    for (int r = 0; r < kRows; ++r) left[r] = product.a_words + product.a->row_offsets[std::min(row + r, rows.end - 1)];
+    int64_t begin = 0;
+    for (const int64_t end : product.chunk_ends) {
+      V32 tile[kRows][kVectors];
+      sum_chunk(left, offsets + begin, offsets + end, product.b_pairs + begin * stride + col, stride, tile);
+      Sum* to = sums + row * stride + col;
+      const bool fresh = begin == 0 && start != nullptr;
+      const Sum* from = fresh ? start + col : to;
+#pragma GCC unroll 8
+      for (int r = 0; r < kRows; ++r) {
+#pragma GCC unroll 4
+        for (int v = 0; v < kVectors; ++v) add_sums(tile[r][v], shift, from + v * kLanes32, to + v * kLanes32);
+        to += stride;
+        from += fresh ? 0 : stride;
+      }
+      begin = end;
+    }
+  }
+}
+
+template <int kVectors = kMaxVectors, class Sum>
+void multiply_from(int64_t col, const LimbProduct& product, Range rows, const Sum* start, Sum* sums) {
+  for (; col + kVectors * kLanes32 <= product.stride; col += kVectors * kLanes32) {
+    multiply_columns<kVectors>(product, rows, col, start, sums);
+  }
+  if constexpr (kVectors > 1 && kMaxVectors * kLanes32 > kPanelColumnStep) {
+    multiply_from<kVectors - 1>(col, product, rows, start, sums);
+  }
+}
+
+void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums) {
+  multiply_from(0, product, rows, start, sums);
+}
+
+void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums) {
+  multiply_from(0, product, rows, start, sums);
+}
+
+void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_load, std::vector<int32_t>& ends) {
+  const D32 d;
+  const int64_t stride = b.stride();
+  const V32 limit = hn::Set(d, std::min(max_load, 1 << 30));  // so that the running loads cannot overflow
+  ends.clear();
+  for (int64_t begin = 0; begin < b.segments();) {
+    int64_t end = b.segments();
+    for (int64_t col = 0; col < stride; col += kLanes32) {
+      V32 load = hn::Zero(d);
+      for (int64_t segment = begin; segment < end; ++segment) {
+        load = hn::Add(load, hn::Load(d, limb.loads.data() + segment * stride + col));
+        if (!hn::AllFalse(d, hn::Gt(load, limit))) end = segment;
+      }
+    }
+    if (end == begin) return ends.clear();
+    ends.push_back(static_cast<int32_t>(b.pairs_in({begin, end}).end));
+    begin = end;
+  }
+}
+
+}  // namespace fxsim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fxsim {
+
+HWY_EXPORT(plan_chunks);
+void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_load, std::vector<int32_t>& ends) {
+  HWY_DYNAMIC_DISPATCH(plan_chunks)(b, limb, max_load, ends);
+}
+
+HWY_EXPORT(multiply_narrow);
+void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(multiply_narrow)(product, rows, start, sums);
+}
+
+HWY_EXPORT(multiply_wide);
+void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums) {
+  HWY_DYNAMIC_DISPATCH(multiply_wide)(product, rows, start, sums);
+}
+
+}  // namespace fxsim
+#endif

@@ -1,0 +1,34 @@
+// The inner loops of the exact GEMM: one limb of A times one limb of B, in 32-bit lanes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/arith/panel.h"
+
+namespace fxsim {
+
+// Callers share out rows in multiples of this, and leave room for sums up to the next multiple.
+inline constexpr int kKernelRowStep = 24;
+
+// Cuts B's pairs into *chunks*, in none of which a column's load passes `max_load`, and gives the end of each.
+// Gives none if a single segment passes it.
+void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_load, std::vector<int32_t>& ends);
+
+struct LimbProduct {
+  const LeftPanel* a = nullptr;
+  const int16_t* a_words = nullptr;
+  const int32_t* b_pairs = nullptr;
+  int64_t stride = 0;                   // of B and of the sums
+  std::span<const int32_t> chunk_ends;  // the sum over each chunk must fit in 32 bits
+  int shift = 0;
+};
+
+// sums = start + product, where each column's `start` is given and all fits in 32 bits. Requires one chunk, no shift.
+void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums);
+
+// sums = start + product or, with a null `start`, sums += product.
+void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums);
+
+}  // namespace fxsim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "model/arith/range.h"
+
+namespace fxsim {
+
+// Host threads that share the arithmetic of one transaction. A step forks some thousand times for a few microseconds
+// each, and sweeps oversubscribe the cores. So, unlike under OpenMP, the caller never waits for a thread that has not
+// started: it takes that part itself. Part i otherwise always goes to thread i, whose cache holds its data.
+class Workers {
+ public:
+  explicit Workers(int threads);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  // How many parts to make of `work`, so that each has at least `grain`.
+  int parts_for(int64_t work, int64_t grain) const {
+    return static_cast<int>(std::clamp<int64_t>(work / grain, 1, static_cast<int64_t>(slots_.size())));
+  }
+
+  // Calls task(0) ... task(parts - 1) and returns when all have. Requires parts from parts_for(); must not throw.
+  template <class Task>
+  void run(int parts, const Task& task) {
+    if (parts == 1) return task(0);
+    fork(parts, &task, [](const void* erased, int part) { (*static_cast<const Task*>(erased))(part); });
+  }
+
+  // Calls task(Range) on parts of [0, count), each of at least `grain` items.
+  template <class Task>
+  void split(int64_t count, int64_t grain, const Task& task) {
+    const int parts = parts_for(count, std::max<int64_t>(grain, 1));
+    run(parts, [&](int part) { task(Range{0, count}.part(part, parts)); });
+  }
+
+ private:
+  using Call = void (*)(const void*, int);
+  enum class State : int { kIdle, kPosted, kRunning, kQuit };
+  struct alignas(64) Slot {
+    std::atomic<State> state{State::kIdle};
+    const void* task = nullptr;
+    Call call = nullptr;
+  };
+
+  void fork(int parts, const void* task, Call call);
+  void serve(int part);
+
+  std::vector<Slot> slots_;
+  std::vector<std::jthread> threads_;
+};
+
+// Bytes that are worth a thread of their own to copy or rearrange.
+inline constexpr int64_t kCopyGrainBytes = 16 * 1024;
+
+}  // namespace fxsim

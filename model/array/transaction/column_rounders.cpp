@@ -1,0 +1,51 @@
+#include "model/array/transaction/column_rounders.h"
+
+namespace fxsim {
+namespace {
+
+// Assumed: the local register, the drain chain's load, and the rounder's DSP and saturation.
+constexpr int kRounderLatencyCycles = 4;
+
+}  // namespace
+
+ColumnRounders::ColumnRounders(const sc_core::sc_module_name& name, Context& context)
+    : sc_module(name),
+      in("in", [this](const SumBurst& sums) { receive(sums); }),
+      bank(context.board.array.cols, context.board.rounder.lfsr_bits, context.board.array.accumulator_bits,
+           context.workers),
+      context_(context) {}
+
+void ColumnRounders::receive(const SumBurst& sums) {
+  const OperandPass& operands = *sums.operands;
+  const Pass& pass = operands.pass;
+  const int64_t results = sums.rows.size() * sums.cols.size();
+  context_.counters.rounder_ops += results;
+  RoundedBurst rounded;
+  rounded.burst = {&operands.gemm->out, sums.rows, sums.cols, nullptr,
+                   pass.ends_gemm && sums.rows.end == pass.rows.end && sums.cols.end == pass.cols.end};
+  if (sums.sums != nullptr) {
+    if (sums.rows.begin == pass.rows.begin && sums.cols.begin == pass.cols.begin) round_pass(operands, *sums.sums);
+    rounded.burst.words = words_->data() + bytes_sent_;
+    rounded.storage = words_;
+    bytes_sent_ += results * operands.conversion.out.bytes();
+  }
+
+  // The last tile's wavefront crosses the array, and then its R rows drain.
+  const ArrayConfig& array = context_.board.array;
+  const sc_core::sc_time drain_at = sc_core::sc_time_stamp() + context_.cycles(array.rows + array.cols - 2);
+  rounded.complete_at = drain_at + context_.cycles(array.rows + kRounderLatencyCycles);
+  context_.report("column rounders", "drain", std::max(drain_at, busy_until_), rounded.complete_at);
+  busy_until_ = rounded.complete_at;
+  out.send(rounded);
+}
+
+void ColumnRounders::round_pass(const OperandPass& operands, const Sums& sums) {
+  words_.reset();
+  const auto unused = std::ranges::find_if(pool_, [](const auto& buffer) { return buffer.use_count() == 1; });
+  words_ = unused != pool_.end() ? *unused : pool_.emplace_back(std::make_shared<Buffer<uint8_t>>());
+  bytes_sent_ = 0;
+  uint8_t* words = words_->reserve(sums.rows * sums.cols * operands.conversion.out.bytes());
+  context_.stats.results += bank.round(sums, operands.pass.rows_per_block, operands.conversion, words);
+}
+
+}  // namespace fxsim

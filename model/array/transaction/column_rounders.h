@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/arith/rounder_bank.h"
+#include "model/array/transaction/macc_array.h"
+
+namespace fxsim {
+
+// A burst of words that are on their way down the drain chains and through the rounders.
+struct RoundedBurst {
+  ResultBurst burst;
+  std::shared_ptr<const void> storage;  // keeps the words
+  sc_core::sc_time complete_at;
+};
+
+// The rounder at the foot of each column. A pass is rounded in one call, when its first burst arrives.
+class ColumnRounders : public sc_core::sc_module {
+ public:
+  ColumnRounders(const sc_core::sc_module_name& name, Context& context);
+
+  StreamIn<SumBurst> in;
+  StreamOut<RoundedBurst> out{"out"};
+  RounderBank bank;
+
+ private:
+  void receive(const SumBurst& sums);
+  void round_pass(const OperandPass& operands, const Sums& sums);
+
+  Context& context_;
+  std::vector<std::shared_ptr<Buffer<uint8_t>>> pool_;
+  std::shared_ptr<Buffer<uint8_t>> words_;
+  int64_t bytes_sent_ = 0;
+  sc_core::sc_time busy_until_;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,63 @@
+#include "model/array/transaction/macc_array.h"
+
+#include <bit>
+
+namespace fxsim {
+
+using sc_core::sc_time_stamp;
+
+MaccArray::MaccArray(const sc_core::sc_module_name& name, Context& context)
+    : sc_module(name),
+      in("in", [this](const OperandPass& operands) { receive(operands); }),
+      context_(context),
+      array_(context.board.array),
+      gemm_(context.workers) {}
+
+void MaccArray::receive(const OperandPass& operands) {
+  const Pass& pass = operands.pass;
+  Sums sums;
+  if (context_.with_values) {
+    const int product_bits = operands.gemm->a.tensor.format.bits() + operands.gemm->b.tensor.format.bits() - 2;
+    const bool may_pass_64_bits = product_bits + std::bit_width(static_cast<uint64_t>(pass.total_depth + 2)) > 63;
+    sums = gemm_.accumulate(*operands.a, *operands.b, operands.bias,
+                            {pass.first_piece(), pass.last_piece(), may_pass_64_bits});
+  }
+
+  Counters& counters = context_.counters;
+  const int64_t tiles = ceil_div(pass.rows.size(), array_.rows) * ceil_div(pass.cols.size(), array_.cols);
+  const int64_t skew_cycles = array_.rows + array_.cols - 2;
+  int64_t gap_cycles = 0;  // between one tile's last operands and the next one's first
+  if (pass.last_piece()) {
+    gap_cycles = array_.overlap_tiles ? std::max<int64_t>(array_.rows - pass.total_depth, 0) : skew_cycles;
+  }
+  counters.issue_cycles += tiles * pass.depth.size();
+  counters.array_cycles += tiles * (pass.depth.size() + gap_cycles) + (pass.ends_gemm ? skew_cycles - gap_cycles : 0);
+
+  if (!pass.last_piece()) {
+    const int64_t parked = tiles > 1 ? pass.rows.size() * pass.cols.size() : 0;
+    counters.rounder_ops += parked;
+    counters.buffered_bytes += 2 * kParkedSumBytes * parked;
+    return issue(tiles, pass.depth.size(), gap_cycles);
+  }
+  pass.for_each_group(array_.cols, rows_per_burst(context_.board, operands.conversion.out), [&](Range rows, Range cols) {
+    issue(ceil_div(rows.size(), array_.rows), pass.depth.size(), gap_cycles);
+    out.send({&operands, context_.with_values ? &sums : nullptr, rows, cols});
+  });
+}
+
+// While WRITE is full, the array runs on until the output FIFOs and the drain chain are full too.
+void MaccArray::issue(int64_t tiles, int64_t depth, int64_t gap_cycles) {
+  if (next_tile_at_ > sc_time_stamp()) wait(next_tile_at_ - sc_time_stamp());
+  const sc_core::sc_time start = sc_time_stamp();
+  const int64_t period = depth + gap_cycles;
+  const int64_t cycles = tiles * period - gap_cycles;
+  const int64_t slack_cycles = (array_.output_fifo_words / array_.rows + 1) * period + 2 * array_.rows + array_.cols;
+  context_.wait_cycles(std::min(cycles, slack_cycles));
+  while (blocked) wait(blocked.negedge_event());
+  context_.wait_for_clock_edge();
+  context_.wait_cycles(cycles - slack_cycles);
+  context_.report("MACC array", "tiles", start);
+  next_tile_at_ = sc_time_stamp() + context_.cycles(gap_cycles);
+}
+
+}  // namespace fxsim
