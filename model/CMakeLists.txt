@@ -1,12 +1,48 @@
 # Plain C++: no SystemC.
 add_library(fxsim_arith
+  arith/exact_gemm.cpp
   arith/format.cpp
   arith/lfsr.cpp
+  arith/rounder_bank.cpp
+  arith/simd/target.cpp
+  arith/workers.cpp
 )
+# Highway compiles each of these once for every instruction set. Those whose vectors have no fixed size are left out.
+set(kernels arith/simd/elementwise.cpp arith/simd/multiply.cpp arith/simd/pack.cpp arith/simd/round.cpp
+            arith/simd/update.cpp)
+target_sources(fxsim_arith PRIVATE ${kernels})
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS $<$<NOT:$<BOOL:${FXSIM_SANITIZE}>>:-O3>)
+target_compile_definitions(fxsim_arith PRIVATE HWY_WANT_AVX3_DL
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_include_directories(fxsim_arith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(fxsim_arith PUBLIC fmt::fmt PRIVATE hwy::hwy Threads::Threads)
 
 add_subdirectory(memory/dram)
 
-add_library(fxsim_model INTERFACE)
-target_link_libraries(fxsim_model INTERFACE fxsim_arith fxsim_dram SystemC::systemc)
+add_library(fxsim_model
+  accelerator.cpp
+  array/feeder.cpp
+  array/left_former.cpp
+  array/limb_image.cpp
+  array/right_former.cpp
+  array/transaction/column_rounders.cpp
+  array/transaction/macc_array.cpp
+  control/operand.cpp
+  control/tiling.cpp
+  control/top_controller.cpp
+  link/memory_port.cpp
+  memory/l2_buffer.cpp
+  memory/pcie_link.cpp
+  memory/read_engine.cpp
+  memory/write_engine.cpp
+  vector/bias_grad_op.cpp
+  vector/elementwise_ops.cpp
+  vector/flatten_op.cpp
+  vector/pool_ops.cpp
+  vector/softmax_op.cpp
+  vector/update_op.cpp
+  vector/vector_op.cpp
+  vector/vector_unit.cpp
+)
+target_link_libraries(fxsim_model PUBLIC fxsim_arith fxsim_dram SystemC::systemc)

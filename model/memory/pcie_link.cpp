@@ -1,6 +1,7 @@
 #include "model/memory/pcie_link.h"
 
 #include <stdexcept>
+#include <utility>
 
 namespace fxsim {
 

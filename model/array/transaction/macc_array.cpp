@@ -39,10 +39,11 @@ void MaccArray::receive(const OperandPass& operands) {
     counters.buffered_bytes += 2 * kParkedSumBytes * parked;
     return issue(tiles, pass.depth.size(), gap_cycles);
   }
-  pass.for_each_group(array_.cols, rows_per_burst(context_.board, operands.conversion.out), [&](Range rows, Range cols) {
-    issue(ceil_div(rows.size(), array_.rows), pass.depth.size(), gap_cycles);
-    out.send({&operands, context_.with_values ? &sums : nullptr, rows, cols});
-  });
+  pass.for_each_group(array_.cols, rows_per_burst(context_.board, operands.conversion.out),
+                      [&](Range rows, Range cols) {
+                        issue(ceil_div(rows.size(), array_.rows), pass.depth.size(), gap_cycles);
+                        out.send({&operands, context_.with_values ? &sums : nullptr, rows, cols});
+                      });
 }
 
 // While WRITE is full, the array runs on until the output FIFOs and the drain chain are full too.

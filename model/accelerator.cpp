@@ -1,0 +1,54 @@
+#include "model/accelerator.h"
+
+#include "model/arith/random.h"
+#include "model/array/transaction/transaction_array.h"
+#include "model/error.h"
+
+namespace fxsim {
+namespace {
+
+std::unique_ptr<ArrayUnit> make_array(Context& context, Fidelity fidelity) {
+  if (fidelity == Fidelity::kCycle) throw InputError("--fidelity: this build has no clocked array: use tlm");
+  return std::make_unique<TransactionArray>("array", context);
+}
+
+}  // namespace
+
+RandomState RandomState::at_reset(const Board& board, uint64_t seed) {
+  const Lfsr lfsr(board.rounder.lfsr_bits);
+  return {lfsr.seed_bank(seed, board.array.cols), lfsr.seed_bank(derive_seed(seed, Stream::kLanes), kVectorLanes)};
+}
+
+Accelerator::Accelerator(const sc_core::sc_module_name& name, Context& context, Fidelity fidelity)
+    : sc_module(name),
+      top_("top", context),
+      read_("read", context),
+      l2_("l2", context),
+      feeder_("feeder", context),
+      array_(make_array(context, fidelity)),
+      write_("write", context),
+      vector_("vector", context) {
+  context.connect(top_.loads.socket, read_.jobs.socket);
+  context.connect(top_.feeds.socket, feeder_.jobs.socket);
+  context.connect(top_.vector_ops.socket, vector_.commands.socket);
+  context.connect(read_.l2.socket, l2_.port);
+  context.connect(feeder_.l2.socket, l2_.port);
+  context.connect(feeder_.operands.socket, array_->operands());
+  context.connect(array_->results(), write_.results.socket);
+
+  read_.loads_done(loads_done_);
+  feeder_.loads_done(loads_done_);
+  feeder_.passes_done(passes_done_);
+  top_.passes_done(passes_done_);
+  write_.gemms_done(gemms_done_);
+  top_.gemms_done(gemms_done_);
+  top_.lists_done(lists_done_);
+  set_random_state(RandomState::at_reset(context.board, 1));
+}
+
+void Accelerator::set_random_state(const RandomState& state) {
+  array_->set_lfsr_states(state.columns);
+  vector_.lanes.states = state.lanes;
+}
+
+}  // namespace fxsim

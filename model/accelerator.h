@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+
+#include "model/control/top_controller.h"
+#include "model/memory/write_engine.h"
+#include "model/vector/vector_unit.h"
+
+namespace fxsim {
+
+enum class Fidelity { kTransaction, kCycle };
+
+// Every LFSR's state: all that the accelerator remembers from one command to the next.
+struct RandomState {
+  std::vector<uint64_t> columns;
+  std::vector<uint64_t> lanes;
+
+  static RandomState at_reset(const Board& board, uint64_t seed);
+  bool operator==(const RandomState&) const = default;
+};
+
+// The accelerator, without its memory:
+//
+//     doorbell() --> TOP --> interrupt()
+//
+//     read_port() <-- READ --> L2 --> feeder --> array unit --> WRITE --> write_port()
+//
+//     vector_port() <-- vector unit
+//
+// The three ports are TLM-2.0 base-protocol initiators, to be bound to one memory.
+class Accelerator : public sc_core::sc_module {
+ public:
+  Accelerator(const sc_core::sc_module_name& name, Context& context, Fidelity fidelity = Fidelity::kTransaction);
+
+  // Takes a CommandList (link/stream.h).
+  TargetSocket& doorbell() { return top_.doorbell.socket; }
+  // Counts the lists that are done.
+  const sc_core::sc_signal_in_if<uint64_t>& interrupt() const { return lists_done_; }
+  tlm::tlm_initiator_socket<>& read_port() { return read_.memory.socket; }
+  tlm::tlm_initiator_socket<>& write_port() { return write_.memory.socket; }
+  tlm::tlm_initiator_socket<>& vector_port() { return vector_.memory.socket; }
+
+  // For use while idle.
+  RandomState random_state() const { return {array_->lfsr_states(), vector_.lanes.states}; }
+  void set_random_state(const RandomState& state);
+
+  // Whether no transaction is in flight.
+  bool idle() const { return read_.idle() && write_.idle() && vector_.memory.idle(); }
+
+  // For watching and for tests.
+  void on_retire(std::function<void(size_t)> callback) { top_.on_retire = std::move(callback); }
+  L2Buffer& l2() { return l2_; }
+  ArrayUnit& array() { return *array_; }
+
+ private:
+  TopController top_;
+  ReadEngine read_;
+  L2Buffer l2_;
+  Feeder feeder_;
+  std::unique_ptr<ArrayUnit> array_;
+  WriteEngine write_;
+  VectorUnit vector_;
+  sc_core::sc_signal<uint64_t> loads_done_{"loads_done"};
+  sc_core::sc_signal<uint64_t> passes_done_{"passes_done"};
+  sc_core::sc_signal<uint64_t, sc_core::SC_MANY_WRITERS> gemms_done_{"gemms_done"};
+  sc_core::sc_signal<uint64_t> lists_done_{"lists_done"};
+};
+
+}  // namespace fxsim

@@ -1,0 +1,60 @@
+// The part of the accelerator that comes in two fidelities, and the messages at its two sockets:
+//
+//     feeder --OperandPass--> [ edge FIFOs -> MACC array -> column rounders -> output FIFOs ] --ResultBurst--> WRITE
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/arith/panel.h"
+#include "model/control/tiling.h"
+#include "model/link/context.h"
+
+namespace fxsim {
+
+// The operands of a pass, in the order of the pairs of panel.h. Sending one returns when its last word has entered
+// the edge FIFOs, after which the panels are gone; the next pass, if it is in L2, is sent at that same time.
+struct OperandPass {
+  const GemmCommand* gemm = nullptr;  // stays until its last result is written
+  Pass pass;
+  Conversion conversion;
+  const LeftPanel* a = nullptr;  // row 0 is pass.rows.begin; null without values
+  const RightPanel* b = nullptr;
+  std::span<const int64_t> bias = {};  // aligned to the sums, one for each column of the pass; or empty
+};
+
+// Finished words: consecutive rows of one group of columns. Bursts are what Pass::for_each_group() gives for
+// rows_per_burst(). Sending one returns when WRITE has room for the next.
+struct ResultBurst {
+  const Tensor* out = nullptr;
+  Range rows;
+  Range cols;
+  const uint8_t* words = nullptr;  // row by row, in the format's size; null without values
+  bool ends_gemm = false;
+};
+
+// As many whole tiles as fit in half of WRITE's buffer, and at least one.
+inline int64_t rows_per_burst(const Board& board, Format out) {
+  const int64_t tile_bytes = int64_t{board.array.rows} * board.array.cols * out.bytes();
+  return board.array.rows * std::max<int64_t>(1, int64_t{512} * board.write.buffer_kib / tile_bytes);
+}
+
+// An implementation adds to the context's issue_cycles, array_cycles, rounder_ops, buffered_bytes (parked sums) and
+// stats.results, before it sends a GEMM's last burst.
+class ArrayUnit : public sc_core::sc_module {
+ public:
+  explicit ArrayUnit(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  virtual TargetSocket& operands() = 0;
+  virtual tlm::tlm_initiator_socket<>& results() = 0;
+
+  // One for each column. For use between commands, as through a scan chain.
+  virtual std::vector<uint64_t> lfsr_states() const = 0;
+  virtual void set_lfsr_states(const std::vector<uint64_t>& states) = 0;
+};
+
+// What a parked sum takes in block RAM, written once and read once.
+inline constexpr int64_t kParkedSumBytes = 8;
+
+}  // namespace fxsim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/array/array_unit.h"
+#include "model/array/panel_former.h"
+#include "model/link/stream.h"
+#include "model/memory/l2_buffer.h"
+
+namespace fxsim {
+
+struct FeedJob {
+  const GemmCommand* gemm = nullptr;
+  Pass pass;
+  Span a;                     // in L2
+  Span b;                     // ends with the bias, if there is one
+  uint64_t loads_needed = 0;  // READ's count at which both are there
+};
+
+// Reads each pass's operands from L2, forms patches and transposes, and gives the array R + C words a cycle.
+class Feeder : public sc_core::sc_module {
+ public:
+  Feeder(const sc_core::sc_module_name& name, Context& context);
+
+  StreamIn<FeedJob> jobs;
+  L2Port l2;
+  StreamOut<OperandPass> operands{"operands"};
+  sc_core::sc_in<uint64_t> loads_done{"loads_done"};
+  sc_core::sc_out<uint64_t> passes_done{"passes_done"};
+
+ private:
+  // One operand's reads of L2, and the part of the product that its panel was last formed for.
+  struct Reader {
+    L2Freshness freshness;
+    Buffer<uint8_t> staging;
+    const uint8_t* words = nullptr;
+    Span span;
+    Range outer, depth;
+  };
+
+  void run();
+  // Returns whether the panel has to be formed anew.
+  bool read(Reader& reader, Span span, Range outer, const Pass& pass);
+  void form(const FeedJob& job, OperandPass& out);
+
+  Context& context_;
+  JobQueue<FeedJob> queue_;
+  Reader a_, b_;
+  LeftFormer left_;
+  RightFormer right_;
+  std::vector<int64_t> bias_;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,61 @@
+// The feeder's address generators: from blocks in L2 to the panels that the array takes.
+#pragma once
+
+#include <array>
+
+#include "model/arith/panel.h"
+#include "model/arith/workers.h"
+#include "model/control/operand.h"
+
+namespace fxsim {
+
+// The contents of an L2 buffer as one or two limbs of 16-bit words.
+class LimbImage {
+ public:
+  // 16-bit words are used in place.
+  void load(const uint8_t* words, int word_bytes, int64_t count, Workers& workers);
+  std::span<const LeftPanel::Limb> limbs() const { return {limbs_.data(), count_}; }
+
+ private:
+  std::array<LeftPanel::Limb, 2> limbs_;
+  size_t count_ = 0;
+  std::array<Buffer<int16_t>, 2> split_;
+};
+
+class LeftFormer {
+ public:
+  explicit LeftFormer(Workers& workers) : workers_(workers) {}
+
+  // `words` holds footprint_of(a, rows, depth).
+  void form(const LeftOperand& a, Range rows, Range depth, const uint8_t* words);
+  const LeftPanel& panel() const { return panel_; }
+
+ private:
+  void list_pairs(const std::vector<int32_t>& offsets, int32_t distance);
+
+  Workers& workers_;
+  LimbImage image_;
+  std::array<Buffer<int16_t>, 2> canvas_;
+  std::array<Buffer<int32_t>, 2> paired_canvas_;
+  std::vector<int32_t> depth_offsets_;
+  LeftPanel panel_;
+};
+
+class RightFormer {
+ public:
+  explicit RightFormer(Workers& workers) : workers_(workers) {}
+
+  // `words` holds footprint_of(b, cols, depth). The depth is cut into pairs as in A's panel.
+  void form(const RightOperand& b, Range cols, Range depth, const uint8_t* words,
+            const std::vector<int32_t>& pair_starts);
+  const RightPanel& panel() const { return panel_; }
+  const std::vector<int32_t>& pair_starts() const { return pair_starts_; }
+
+ private:
+  Workers& workers_;
+  LimbImage image_;
+  std::vector<int32_t> pair_starts_;
+  RightPanel panel_;
+};
+
+}  // namespace fxsim

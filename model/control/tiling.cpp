@@ -1,0 +1,123 @@
+#include "model/control/tiling.h"
+
+#include <fmt/core.h>
+
+#include "model/arith/exact_gemm.h"
+#include "model/error.h"
+
+namespace fxsim {
+namespace {
+
+int64_t half_l2_bytes(const Board& board) { return int64_t{512} * board.l2.kib; }
+
+}  // namespace
+
+int64_t rows_per_block(const Board& board, const GemmCommand& gemm) {
+  const int64_t b_bytes = board.array.cols * gemm.depth * gemm.b.tensor.format.bytes();
+  const int64_t a_bytes = board.array.rows * gemm.depth * gemm.a.tensor.format.bytes();
+  const int64_t p = (half_l2_bytes(board) - b_bytes) / a_bytes;
+  return board.array.rows * std::clamp<int64_t>(p, 1, ceil_div(gemm.out.rows, board.array.rows));
+}
+
+Tiling::Tiling(const Board& board, const GemmCommand& gemm)
+    : rows_{0, gemm.out.rows}, cols_{0, gemm.out.cols}, depth_(gemm.depth), block_rows_(rows_per_block(board, gemm)) {
+  if (try_whole_depth(board, gemm) || try_parked_sums(board, gemm)) return;
+  pass_rows_ = board.array.rows;
+  pass_cols_ = board.array.cols;
+  if (try_pieces(board, gemm, 1)) return;
+  throw InputError(
+      fmt::format("l2.kib: {} KiB cannot double-buffer one step of a {}x{}x{} product on a {}x{} array: "
+                  "raise it, or use a smaller array",
+                  board.l2.kib, rows_.end, cols_.end, depth_, board.array.rows, board.array.cols));
+}
+
+// The paper's tiling: a block of A stays while B streams past, here in panels of as many groups as fit.
+bool Tiling::try_whole_depth(const Board& board, const GemmCommand& gemm) {
+  if (depth_ > kMaxPieceDepth) return false;
+  pass_rows_ = block_rows_;
+  piece_depth_ = depth_;
+  // Next to a matrix of several blocks, what is left of L2 is an accident of rounding. Using it would let a smaller
+  // L2 cause less traffic.
+  const bool a_fills_l2 = gemm.a.patches.is_plain() && block_rows_ < rows_.end;
+  const int64_t widest = a_fills_l2 ? 1 : std::min<int64_t>(board.l2.panel_cols, cols_.end);
+  for (int64_t groups = ceil_div(widest, board.array.cols); groups >= 1; --groups) {
+    pass_cols_ = groups * board.array.cols;
+    if (fits(gemm, half_l2_bytes(board))) return true;
+  }
+  return false;
+}
+
+// A deep convolution: as many tiles share each piece as can park their sums, and still be rounded in order.
+bool Tiling::try_parked_sums(const Board& board, const GemmCommand& gemm) {
+  const ArrayConfig& array = board.array;
+  const int64_t tiles = array.partial_sums / array.rows;
+  if (gemm.a.patches.is_plain() || !array.overlap_tiles || tiles < 2) return false;
+  const int64_t block_tiles = block_rows_ / array.rows;
+  const int64_t groups = ceil_div(cols_.end, array.cols);
+  if (block_tiles * groups <= tiles) {
+    pass_rows_ = tiles / (block_tiles * groups) * block_rows_;
+    pass_cols_ = groups * array.cols;
+  } else {
+    pass_rows_ = std::min(block_tiles, tiles) * array.rows;
+    pass_cols_ = std::max<int64_t>(tiles / block_tiles, 1) * array.cols;
+  }
+  return try_pieces(board, gemm, array.rows);
+}
+
+// Short pieces start the array sooner, so a piece takes a quarter of its half of L2 if that still gives long runs of
+// bursts. Pieces end at the edges of A's strips where they can.
+bool Tiling::try_pieces(const Board& board, const GemmCommand& gemm, int64_t min_depth) {
+  constexpr int64_t kLongPieceStrips = 8;
+  const int64_t strip = board.array.cols;
+  min_piece_depth_ = min_depth;
+  const int64_t shortest = min_depth == 1 ? 1 : 2 * min_depth;  // so that one piece can lend min_depth to the last
+  const auto search = [&](int64_t budget_bytes, int64_t lowest) {
+    const int64_t b_bytes = std::min(pass_cols_, cols_.end) * gemm.b.tensor.format.bytes();
+    for (piece_depth_ = std::min({depth_, kMaxPieceDepth, budget_bytes / b_bytes}); piece_depth_ >= lowest;
+         piece_depth_ = piece_depth_ * 7 / 8) {
+      if (piece_depth_ > strip && piece_depth_ < depth_) piece_depth_ -= piece_depth_ % strip;
+      if (piece_depth_ >= lowest && fits(gemm, budget_bytes)) return true;
+    }
+    return false;
+  };
+  return search(half_l2_bytes(board) / 4, std::max(shortest, kLongPieceStrips * strip)) ||
+         search(half_l2_bytes(board), shortest);
+}
+
+// Sizes the buffers for the largest footprints of the present pass shape.
+bool Tiling::fits(const GemmCommand& gemm, int64_t budget_bytes) {
+  const int64_t b_words = std::min(pass_cols_, cols_.end) * (piece_depth_ + (gemm.bias ? 1 : 0));
+  b_buffer_bytes_ = b_words * gemm.b.tensor.format.bytes();
+  a_buffer_bytes_ = 0;
+  const int64_t band_rows = std::max(pass_rows_, block_rows_);
+  for (int64_t row = 0; row < rows_.end;) {
+    const Range rows = rows_.slice(row, std::min(pass_rows_, band_rows - row % band_rows));
+    for (int64_t index = 0; index < pieces(); ++index) {
+      const int64_t bytes = footprint_words(gemm.a, rows, piece(index)) * gemm.a.tensor.format.bytes();
+      a_buffer_bytes_ = std::max(a_buffer_bytes_, bytes);
+      if (a_buffer_bytes_ + b_buffer_bytes_ > budget_bytes) return false;
+    }
+    row = rows.end;
+  }
+  return true;
+}
+
+Range Tiling::piece(int64_t index) const {
+  const auto start = [&](int64_t i) {
+    return i == 0 ? 0 : i == pieces() ? depth_ : std::min(i * piece_depth_, depth_ - min_piece_depth_);
+  };
+  return {start(index), start(index + 1)};
+}
+
+Pass Tiling::pass_at(Range rows, Range cols, int64_t piece_index) const {
+  const Range depth = piece(piece_index);
+  return {.rows = rows,
+          .cols = cols,
+          .depth = depth,
+          .total_depth = depth_,
+          .rows_per_block = block_rows_,
+          .starts_gemm = rows.begin == 0 && cols.begin == 0 && depth.begin == 0,
+          .ends_gemm = rows.end == rows_.end && cols.end == cols_.end && depth.end == depth_};
+}
+
+}  // namespace fxsim

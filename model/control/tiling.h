@@ -1,0 +1,86 @@
+// How a GEMM is cut up to fit L2. docs/hardware.md has the picture.
+#pragma once
+
+#include "model/config.h"
+#include "model/control/command.h"
+
+namespace fxsim {
+
+// What the array does from one pair of L2 buffers: the tiles of some rows and columns, over some of the depth.
+// The tiles go by: for each block of rows, for each group of C columns, rows ascending.
+//
+// If `depth` is not the whole depth, the passes that follow have the same rows and columns and go on with it. A
+// single tile's sums then stay in its cells; those of several are parked at the foot of each column, and each piece
+// is then at least R deep.
+struct Pass {
+  Range rows;
+  Range cols;
+  Range depth;
+  int64_t total_depth = 0;
+  int64_t rows_per_block = 0;
+  bool starts_gemm = false;
+  bool ends_gemm = false;
+
+  bool first_piece() const { return depth.begin == 0; }
+  bool last_piece() const { return depth.end == total_depth; }
+
+  // Calls visit(rows, cols) on each group of each block, in order, cut into runs of at most `max_rows` rows.
+  template <class Visitor>
+  void for_each_group(int64_t group_cols, int64_t max_rows, Visitor&& visit) const {
+    for (int64_t top = rows.begin; top < rows.end; top += rows_per_block) {
+      const Range block = rows.slice(top, rows_per_block);
+      for (int64_t col = cols.begin; col < cols.end; col += group_cols) {
+        for (int64_t row = top; row < block.end; row += max_rows) {
+          visit(block.slice(row, max_rows), cols.slice(col, group_cols));
+        }
+      }
+    }
+  }
+};
+
+// The paper's p R: the rows of A that L2 holds at a time, which fixes the order of rounding.
+int64_t rows_per_block(const Board& board, const GemmCommand& gemm);
+
+class Tiling {
+ public:
+  // Throws InputError if L2 cannot hold even the smallest pass.
+  Tiling(const Board& board, const GemmCommand& gemm);
+
+  // The size of each of A's two buffers, and of B's.
+  int64_t a_buffer_bytes() const { return a_buffer_bytes_; }
+  int64_t b_buffer_bytes() const { return b_buffer_bytes_; }
+
+  template <class Visitor>
+  void for_each_pass(Visitor&& visit) const {
+    const int64_t band_rows = std::max(pass_rows_, block_rows_);
+    for (int64_t top = 0; top < rows_.end; top += band_rows) {
+      const Range band = rows_.slice(top, band_rows);
+      for (int64_t col = 0; col < cols_.end; col += pass_cols_) {
+        for (int64_t row = top; row < band.end; row += pass_rows_) {
+          for (int64_t index = 0; index < pieces(); ++index) {
+            visit(pass_at(band.slice(row, pass_rows_), cols_.slice(col, pass_cols_), index));
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  bool try_whole_depth(const Board& board, const GemmCommand& gemm);
+  bool try_parked_sums(const Board& board, const GemmCommand& gemm);
+  bool try_pieces(const Board& board, const GemmCommand& gemm, int64_t min_depth);
+  bool fits(const GemmCommand& gemm, int64_t budget_bytes);
+
+  int64_t pieces() const { return ceil_div(depth_, piece_depth_); }
+  Range piece(int64_t index) const;
+  Pass pass_at(Range rows, Range cols, int64_t piece_index) const;
+
+  Range rows_, cols_;
+  int64_t depth_;
+  int64_t block_rows_;
+  int64_t pass_rows_ = 0, pass_cols_ = 0, piece_depth_ = 0;
+  int64_t min_piece_depth_ = 1;
+  int64_t a_buffer_bytes_ = 0, b_buffer_bytes_ = 0;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/arith/convert.h"
+
+namespace fxsim {
+
+// The accelerator's event counters. The modules add to one block of them, which is read and cleared between commands.
+struct Counters {
+  int64_t issue_cycles = 0;    // in which the array took operands: tiles x depth
+  int64_t array_cycles = 0;    // first MAC to last, had the array never stalled
+  int64_t fed_bytes = 0;       // from L2 to the edge FIFOs; padding is not fetched
+  int64_t buffered_bytes = 0;  // into L2, the parked sums, or WRITE's or the vector unit's buffer
+  int64_t rounder_ops = 0;     // sums rounded or parked
+  int64_t dram_read_bytes = 0;
+  int64_t dram_write_bytes = 0;
+  int64_t pcie_bytes = 0;
+  int64_t vector_ops = 0;     // on the chip only
+  int64_t vector_cycles = 0;  // likewise
+
+  bool operator==(const Counters&) const = default;
+};
+
+// What a command's conversions did.
+struct CommandStats {
+  ConvertStats results;
+  ConvertStats weights;  // an update's second result
+};
+
+}  // namespace fxsim

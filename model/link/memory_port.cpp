@@ -1,0 +1,117 @@
+#include "model/link/memory_port.h"
+
+namespace fxsim {
+
+using sc_core::sc_time;
+using sc_core::sc_time_stamp;
+
+MemoryPort::MemoryPort(const char* name, Context& context, int64_t max_bytes)
+    : socket(name), context_(context), max_bytes_(max_bytes) {
+  socket.register_nb_transport_bw(this, &MemoryPort::respond);
+  socket.register_invalidate_direct_mem_ptr(this, &MemoryPort::invalidate);
+}
+
+void MemoryPort::reuse(Transfer& transfer) {
+  transfer.staged_ = 0;
+  dmi_.init();
+}
+
+uint8_t* MemoryPort::direct_pointer(Span span) {
+  const auto covered = [&] {
+    return dmi_.is_read_write_allowed() && span.address >= dmi_.get_start_address() &&
+           span.end() + kOverreadBytes - 1 <= dmi_.get_end_address();
+  };
+  if (!covered()) {
+    tlm::tlm_generic_payload query;
+    prepare(query, tlm::TLM_WRITE_COMMAND, span, no_data());
+    dmi_.init();
+    if (!socket->get_direct_mem_ptr(query, dmi_)) dmi_.init();
+  }
+  return covered() ? dmi_.get_dmi_ptr() + (span.address - dmi_.get_start_address()) : nullptr;
+}
+
+void MemoryPort::invalidate(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) { dmi_.init(); }
+
+uint8_t* MemoryPort::stage(Transfer& transfer, Span span) {
+  if (!context_.with_values) return no_data();
+  if (uint8_t* direct = direct_pointer(span)) return direct;
+  if (transfer.staged_ == transfer.staging_.size()) transfer.staging_.emplace_back();
+  return transfer.staging_[transfer.staged_++].reserve(span.bytes);
+}
+
+const uint8_t* MemoryPort::read(Transfer& transfer, Span span) {
+  uint8_t* data = stage(transfer, span);
+  context_.counters.dram_read_bytes += span.bytes;
+  post(transfer, tlm::TLM_READ_COMMAND, span, data);
+  return data;
+}
+
+void MemoryPort::write(Transfer& transfer, Span span, uint8_t* staged) {
+  context_.counters.dram_write_bytes += span.bytes;
+  post(transfer, tlm::TLM_WRITE_COMMAND, span, staged);
+}
+
+MemoryPort::Request& MemoryPort::allocate() {
+  tlm::tlm_mm_interface* pool = this;
+  if (free_.empty()) return *requests_.emplace_back(std::make_unique<Request>(pool));
+  Request* request = free_.back();
+  free_.pop_back();
+  return *request;
+}
+
+void MemoryPort::post(Transfer& transfer, tlm::tlm_command command, Span span, uint8_t* data) {
+  for (int64_t done = 0; done < span.bytes;) {
+    const uint64_t address = span.address + done;
+    const int64_t bytes = std::min<int64_t>(span.bytes - done, max_bytes_ - address % max_bytes_);
+    Request& request = allocate();
+    request.acquire();
+    request.transfer = &transfer;
+    ++transfer.open_;
+    prepare(request, command, {address, bytes}, context_.with_values ? data + done : data);
+    send(request);
+    done += bytes;
+  }
+}
+
+void MemoryPort::send(Request& request) {
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_time delay;
+  unaccepted_ = &request;
+  const tlm::tlm_sync_enum status = socket->nb_transport_fw(request, phase, delay);
+  if (status == tlm::TLM_ACCEPTED) {
+    sc_core::wait(accepted_);
+    return;
+  }
+  unaccepted_ = nullptr;
+  if (status == tlm::TLM_UPDATED && phase == tlm::BEGIN_RESP) {
+    phase = tlm::END_RESP;
+    socket->nb_transport_fw(request, phase, delay);
+  }
+  if (status == tlm::TLM_COMPLETED || phase == tlm::END_RESP) complete(request, delay);
+  if (delay != sc_core::SC_ZERO_TIME) sc_core::wait(delay);
+}
+
+tlm::tlm_sync_enum MemoryPort::respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
+  if (&payload == unaccepted_) {  // BEGIN_RESP implies END_REQ
+    unaccepted_ = nullptr;
+    accepted_.notify(delay);
+  }
+  if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+  complete(static_cast<Request&>(payload), delay);
+  return tlm::TLM_COMPLETED;
+}
+
+void MemoryPort::complete(Request& request, const sc_time& delay) {
+  require_ok(request, socket);
+  Transfer& transfer = *request.transfer;
+  transfer.done_at_ = std::max(transfer.done_at_, sc_time_stamp() + delay);
+  if (--transfer.open_ == 0) transfer.done_.notify(transfer.done_at_ - sc_time_stamp());
+  request.release();
+}
+
+void MemoryPort::wait(Transfer& transfer) {
+  while (transfer.open_ > 0) sc_core::wait(transfer.done_);
+  if (transfer.done_at_ > sc_time_stamp()) sc_core::wait(transfer.done_at_ - sc_time_stamp());
+}
+
+}  // namespace fxsim

@@ -1,0 +1,71 @@
+// Everything in a training step that is not a GEMM. An operation is plain C++; the vector unit gives it time.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/arith/lfsr.h"
+#include "model/arith/workers.h"
+#include "model/control/command.h"
+#include "model/cost/counters.h"
+
+namespace fxsim {
+
+// Result e of an operation is rounded by lane e mod kVectorLanes, wherever the unit sits and however fast it is.
+inline constexpr int kVectorLanes = 32;
+
+// The unit's state, as operations see it.
+struct VectorLanes {
+  Lfsr lfsr;
+  std::vector<uint64_t> states;
+  int random_bits = 0;
+  Workers& workers;
+  CommandStats& stats;
+  std::vector<int64_t> sums = {};  // kept from one chunk to the next
+
+  Conversion conversion(Format out, int drop_bits, Rounding mode) const { return {out, drop_bits, mode, random_bits}; }
+  // Converts result number `index`.
+  int32_t round(Int128 sum, const Conversion& how, int64_t index) {
+    return convert(sum, kNoWrap, how, lfsr.draw(states[index % kVectorLanes], how.draw_bits()), stats.results);
+  }
+};
+
+// A stage of the unit's load, compute, store pipeline. How an operation is cut into chunks changes no bit.
+struct Chunk {
+  Range items;  // words, rows or lines, as the operation counts them
+  int64_t strip = 0;
+  int64_t ops = 0;  // additions, comparisons or multiplications
+  std::vector<Span> reads = {};
+  std::vector<Span> writes = {};
+};
+
+// Where a chunk's reads and writes are. Reads are safe to overread, and a write may share its place with a read.
+struct ChunkData {
+  std::span<const uint8_t* const> in;
+  std::span<uint8_t* const> out;
+};
+
+class VectorOp {
+ public:
+  virtual ~VectorOp() = default;
+
+  // Chunks of about `budget_bytes` read and written, or of the least that makes sense.
+  virtual std::vector<Chunk> plan(int64_t budget_bytes) const = 0;
+  virtual void compute(const Chunk& chunk, const ChunkData& data, VectorLanes& lanes) const = 0;
+};
+
+// Cuts [0, count) into runs that fit the budget, each a multiple of `step` but the last, and calls visit(Range).
+template <class Visitor>
+void cut_to_budget(int64_t count, int64_t item_bytes, int64_t budget_bytes, int64_t step, Visitor&& visit) {
+  const int64_t items = step * std::max<int64_t>(1, budget_bytes / (item_bytes * step));
+  for (int64_t first = 0; first < count; first += items) visit(Range{0, count}.slice(first, items));
+}
+
+// Chunks for an operation that goes through tensors of one size word by word.
+std::vector<Chunk> plan_elementwise(const std::vector<Tensor>& reads, const std::vector<Tensor>& writes,
+                                    int64_t ops_per_word, int64_t budget_bytes);
+
+// Adds the spans of some whole rows, one in each strip.
+void add_rows(const Tensor& tensor, Range rows, std::vector<Span>& spans);
+
+}  // namespace fxsim
