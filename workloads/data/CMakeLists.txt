@@ -13,3 +13,8 @@ add_library(fxsim_data STATIC
   parts.cpp
 )
 target_link_libraries(fxsim_data PUBLIC fxsim_config PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
+
+# Apart, so that nothing else links a network library.
+find_package(CURL 7.85 REQUIRED)
+add_library(fxsim_fetch STATIC fetch.cpp)
+target_link_libraries(fxsim_fetch PUBLIC fxsim_data PRIVATE CURL::libcurl)
