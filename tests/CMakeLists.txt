@@ -38,3 +38,24 @@ fxsim_test(dram_tests LIBRARIES fxsim_dram_trace SOURCES
   model/memory/dram/validation_test.cpp
   tb/dram_trace_test.cpp
 )
+
+fxsim_test(config_tests LIBRARIES fxsim_network SOURCES
+  tb/config/board_file_test.cpp
+  tb/config/tree_test.cpp
+  tb/io/file_test.cpp
+  tb/io/text_test.cpp
+  workloads/network/run_config_test.cpp
+  workloads/network/workload_file_test.cpp
+)
+target_compile_definitions(config_tests PRIVATE FXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
+fxsim_test(data_tests LIBRARIES fxsim_fetch LibArchive::LibArchive ZLIB::ZLIB Threads::Threads SOURCES
+  workloads/data/dataset_test.cpp
+  workloads/data/fetch_test.cpp
+  workloads/data/npy_test.cpp
+  workloads/data/sample_files.cpp
+)
+
+add_subdirectory(fuzz)

@@ -1,0 +1,127 @@
+#include "tb/config/board_file.h"
+
+#include "tb/config/yaml.h"
+#include "tests/support/input_files.h"
+#include "tests/support/manual.h"
+
+namespace fxsim {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Boards, ThePapersBoardHasThePapersFigures) {
+  const Board board = builtin_board("paper");
+  EXPECT_EQ(board.array.rows * board.array.cols, 784);
+  EXPECT_EQ(board.clock_mhz, 166);
+  EXPECT_EQ(board.dram.capacity_bytes(), uint64_t{8} << 30);
+  EXPECT_EQ(board.dram.timing.tck_ps, 2500);
+  EXPECT_EQ(board.vector.placement, VectorPlacement::kHost);
+  EXPECT_EQ(board.dram.page_policy, PagePolicy::kCloseUnlessHit);
+}
+
+TEST(Boards, ThePapersBoardSetsEveryKeyButTheTimings) {
+  const Settings settings = load_description(board_catalogue(), "paper").settings;
+  for (const std::string& key : board_keys())
+    EXPECT_NE(find_setting(settings, key) != nullptr, key.starts_with("dram.timing.")) << key;
+}
+
+TEST(Boards, EveryShippedFileIsBuiltInAndHasTheDspsItNeeds) {
+  size_t files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(FXSIM_SOURCE_DIR "/tb/boards")) {
+    const std::string name = entry.path().stem();
+    const Board board = builtin_board(name);
+    EXPECT_EQ(builtin_board(entry.path().string()).name, name);
+    EXPECT_EQ(board.extrapolated, board.part.name != "XC7K325T") << name;
+    EXPECT_EQ(board.vector.placement == VectorPlacement::kHost, name == "paper");
+    EXPECT_LE((board.array.rows + 1) * board.array.cols + board.vector.dsps, board.part.dsp) << name;
+    ++files;
+  }
+  EXPECT_EQ(files, board_catalogue().names().size());
+}
+
+TEST(Boards, TheManualListsEveryKeyAndBoard) {
+  EXPECT_THAT(documented_names("boards.md", "Keys"), testing::UnorderedElementsAreArray(board_keys()));
+  EXPECT_THAT(documented_names("boards.md", "Built-in boards"),
+              testing::UnorderedElementsAreArray(board_catalogue().names()));
+}
+
+TEST(Boards, AFileGivesOnlyWhatDiffersFromItsBase) {
+  const InputFolder folder;
+  folder.write("boards/lab.yaml", "base: kintex-trainer\narray: {rows: 8, cols: 9}\nl2:\n  # kib: 1\n");
+  const Board board = builtin_board(folder.write("boards/mine.yaml",
+                                                 "\xEF\xBB\xBF"
+                                                 "base: lab.yaml\r\narray.cols: \"16\"\r\n"));
+  EXPECT_EQ(board.name, "mine");
+  EXPECT_EQ(board.array.rows, 8);
+  EXPECT_EQ(board.array.cols, 16);
+  EXPECT_EQ(board.vector.chunk_kib, 64);
+  EXPECT_EQ(board.l2.kib, 1024);
+}
+
+TEST(Boards, TheSpeedGradeSuppliesTheTimingsThatAreNotSet) {
+  const DramTiming timing = builtin_board("paper", {"dram.timing.cl=13", "dram.speed_grade=ddr3-1600"}).dram.timing;
+  EXPECT_EQ(timing.cl, 13);
+  EXPECT_EQ(timing.tck_ps, 1250);
+}
+
+TEST(Boards, ImpossibleOnesAreRefused) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
+      {{"array.row=8"}, "unknown key 'array.row' (did you mean 'array.rows'?)"},
+      {{"array=8"}, "is a group of keys"},
+      {{"array.rows=0"}, "array.rows: '0' is out of range: use 1 to 1024"},
+      {{"array.rows=-1"}, "out of range"},
+      {{"array.cols=100000"}, "out of range"},
+      {{"array.rows=4294967324"}, "out of range"},
+      {{"array.rows="}, "has no value"},
+      {{"array.rows=[1, 2]"}, "not a list"},
+      {{"array.overlap_tiles=maybe"}, "neither true nor false"},
+      {{"l2.kib=0"}, "out of range"},
+      {{"clock_mhz=nan"}, "not a number"},
+      {{"pcie.gb_per_s=1,5"}, "decimal point"},
+      {{"rounder.lfsr_bits=30"}, "no taps are known for 30 bits"},
+      {{"write.buffer_kib=1", "array.cols=129"}, "set write.buffer_kib to 2 or more"},
+      {{"dram.banks=6"}, "use 4 or 8"},
+      {{"dram.timing.trp=7"}, "dram.timing.trp: trc (21) is less than tras + trp (22)"},
+      {{"dram.timing.trefi=100"}, "trefi (100) is less than"},
+      {{"dram.speed_grade=DDR4-2400"}, "DDR3-1600"},
+      {{"dram.page_policy=opn"}, "did you mean 'open'?"},
+  };
+  for (const auto& test : cases)
+    EXPECT_THAT(refusal([&] { builtin_board("paper", test.first); }), HasSubstr(test.second));
+  EXPECT_EQ(builtin_board("paper", {"write.buffer_kib=1", "array.cols=128", "l2.kib=1"}).array.cols, 128);
+}
+
+TEST(Boards, FaultsInFilesNameTheLine) {
+  const InputFolder folder;
+  const auto refusal_of = [&](const char* text) {
+    return refusal([&] { builtin_board(folder.write("b.yaml", text)); });
+  };
+  EXPECT_THAT(refusal_of("name: b\narray:\n  row: 8\n"), HasSubstr("b.yaml:3: unknown key 'array.row'"));
+  EXPECT_THAT(refusal_of("novelty: 1\nformat_version: 2\n"),
+              HasSubstr("b.yaml:2: format_version: version 2 is from a later release"));
+  EXPECT_THAT(refusal_of("pcie: {gb_per_s: 1,5}\n"), HasSubstr("decimal point"));
+  EXPECT_THAT(refusal_of("base: b.yaml\n"), HasSubstr("does a file name itself?"));
+  EXPECT_THAT(refusal_of("base: papre\n"),
+              HasSubstr("b.yaml:1: base: no board or file is named 'papre' (did you mean 'paper'?)"));
+  EXPECT_THAT(refusal_of("# nothing\n"), HasSubstr("b.yaml: is empty"));
+}
+
+TEST(Boards, ADamagedFileGivesABoardThatEchoesOrARefusal) {
+  SplitMix64 random(2);
+  const std::string text =
+      "array: {rows: 16, cols: 32}\ndram:\n  speed_grade: DDR3-1066\n  timing.cl: 8\nclock_mhz: 200.5\n";
+  int accepted = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    Board board;
+    const auto load = [&] { board = make_board({"b", flatten(parse_yaml(mutated(text, random), "f"))}); };
+    if (refusal(load) != "(accepted)") continue;
+    ++accepted;
+    const Board again = make_board({"b", board_settings(board)});
+    EXPECT_EQ(std::tie(again.array.rows, again.dram.timing.cl, again.clock_mhz),
+              std::tie(board.array.rows, board.dram.timing.cl, board.clock_mhz));
+  }
+  EXPECT_THAT(accepted, testing::AllOf(testing::Gt(0), testing::Lt(300)));
+}
+
+}  // namespace
+}  // namespace fxsim
