@@ -8,6 +8,8 @@ foreach(library fxsim_config fxsim_network fxsim_data)
   target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 
+target_compile_definitions(fxsim_arith PRIVATE HWY_COMPILE_ONLY_SCALAR)  # no parser uses the SIMD kernels
+
 add_custom_target(fuzzers)
 foreach(name config data text)
   add_executable(fuzz_${name} fuzz_${name}.cpp)
