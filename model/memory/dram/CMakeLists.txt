@@ -1,3 +1,7 @@
+# Apart, so that reading a board needs no SystemC.
+add_library(fxsim_dram_grades STATIC speed_grade.cpp)
+target_link_libraries(fxsim_dram_grades PUBLIC fxsim_arith)
+
 add_library(fxsim_dram STATIC
   controller.cpp
   counters.cpp
@@ -5,7 +9,6 @@ add_library(fxsim_dram STATIC
   first_ready_scheduler.cpp
   in_order_scheduler.cpp
   scheduler.cpp
-  speed_grade.cpp
   storage.cpp
 )
-target_link_libraries(fxsim_dram PUBLIC fxsim_arith SystemC::systemc)
+target_link_libraries(fxsim_dram PUBLIC fxsim_dram_grades SystemC::systemc)
