@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <clocale>
 #include <exception>
 #include <vector>
 
@@ -11,6 +12,22 @@
 
 namespace fxsim {
 namespace {
+
+// libarchive withholds a name that the thread's locale cannot spell, and in the C locale that is any with an accent.
+class Utf8Locale {
+ public:
+  Utf8Locale() : utf8_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), previous_(uselocale(utf8_)) {}
+  ~Utf8Locale() {
+    uselocale(previous_);
+    if (utf8_) freelocale(utf8_);
+  }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+
+ private:
+  locale_t utf8_;  // null, which changes nothing, where the system lacks it
+  locale_t previous_;
+};
 
 class ArchiveReader {
  public:
@@ -81,6 +98,7 @@ bool is_archive(ByteStream& stream) {
 }
 
 void for_each_member(ByteStream& archive, const MemberVisitor& visit) {
+  const Utf8Locale locale;
   ArchiveReader reader(archive);
   while (archive_entry* entry = reader.next_entry()) {
     const char* name = archive_entry_pathname(entry);

@@ -1,5 +1,7 @@
 #include "workloads/data/dataset.h"
 
+#include <array>
+
 #include "tb/io/sha256.h"
 #include "tests/support/input_files.h"
 #include "tests/workloads/data/sample_files.h"
@@ -68,6 +70,13 @@ TEST(Dataset, IsTheSameHoweverItIsNamedAndPacked) {
   forms["zip"]["mnist.zip"] = archived("zip", forms["packed"]);
   const std::string digest = load_files(tiny_mnist(), "mnist", kTinyImage).sha256;
   for (const auto& [form, files] : forms) EXPECT_EQ(load_files(files, "mnist", kTinyImage).sha256, digest) << form;
+}
+
+TEST(Dataset, ReadsAZipWhoseFolderHasAnAccent) {
+  std::string zip = archived("zip", tiny_cifar("caf\xC3\xA9/"));
+  // Bit 11 of a member's flags says that its name is UTF-8.
+  for (size_t at = 0; (at = zip.find("PK\x03\x04", at)) != std::string::npos; ++at) zip[at + 7] |= 8;
+  EXPECT_EQ(load_files({{"cifar10.zip", zip}}, "cifar10", kCifarImage).train.count(), 5);
 }
 
 TEST(Dataset, ReadsAllFiveCifarBatchesFromAFolderOrTheArchive) {
