@@ -31,6 +31,9 @@ add_library(fxsim_model
   control/operand.cpp
   control/tiling.cpp
   control/top_controller.cpp
+  cost/energy.cpp
+  cost/resources.cpp
+  cost/usage.cpp
   link/memory_port.cpp
   memory/l2_buffer.cpp
   memory/pcie_link.cpp

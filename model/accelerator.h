@@ -3,21 +3,12 @@
 #include <memory>
 
 #include "model/control/top_controller.h"
+#include "model/fidelity.h"
 #include "model/memory/write_engine.h"
+#include "model/random_state.h"
 #include "model/vector/vector_unit.h"
 
 namespace fxsim {
-
-enum class Fidelity { kTransaction, kCycle };
-
-// Every LFSR's state: all that the accelerator remembers from one command to the next.
-struct RandomState {
-  std::vector<uint64_t> columns;
-  std::vector<uint64_t> lanes;
-
-  static RandomState at_reset(const Board& board, uint64_t seed);
-  bool operator==(const RandomState&) const = default;
-};
 
 // The accelerator, without its memory:
 //

@@ -99,6 +99,7 @@ struct FabricConfig {
   double lut_per_column = 0, ff_per_column = 0;  // rounder and its LFSR
   double lut_per_row = 0, ff_per_row = 0;
   double lut_per_vector_dsp = 0, ff_per_vector_dsp = 0;
+  int bram36_fixed = 0;
   double lut_fixed = 0, ff_fixed = 0;  // DDR3 controller, PCIe, TOP, READ, WRITE and feeder
 };
 

@@ -1,0 +1,17 @@
+add_library(fxsim_cli STATIC
+  cli/options.cpp
+  cli/result_json.cpp
+  cli/summary.cpp
+  cli/table.cpp
+)
+target_compile_definitions(fxsim_cli PUBLIC FXSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fxsim_cli PUBLIC fxsim_tb fxsim_network fxsim_data Boost::program_options nlohmann_json::nlohmann_json)
+
+add_executable(fxsim
+  cli/dram.cpp
+  cli/gemm.cpp
+  cli/main.cpp
+)
+target_link_libraries(fxsim PRIVATE fxsim_cli)
+set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS fxsim)

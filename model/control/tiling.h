@@ -83,4 +83,7 @@ class Tiling {
   int64_t a_buffer_bytes_ = 0, b_buffer_bytes_ = 0;
 };
 
+// Throws as Tiling does. An exception inside the simulation loses its type, so hosts ask before they queue a GEMM.
+inline void require_tileable(const Board& board, const GemmCommand& gemm) { Tiling{board, gemm}; }
+
 }  // namespace fxsim

@@ -56,7 +56,7 @@ class JobQueue {
  public:
   void push(const Job& job) {
     jobs_.push_back(job);
-    arrived_.notify();
+    sc_core::sc_get_status() == sc_core::SC_RUNNING ? arrived_.notify() : arrived_.notify(sc_core::SC_ZERO_TIME);
   }
 
   // Waits for a job, which stays queued until pop().

@@ -21,7 +21,10 @@ PcieLink::PcieLink(const sc_core::sc_module_name& name, Context& context)
   writes.register_nb_transport_bw(this, &PcieLink::respond);
 }
 
-sc_time PcieLink::take_busy_time() { return std::max(std::exchange(down_.busy, {}), std::exchange(up_.busy, {})); }
+sc_time PcieLink::take_busy_time() {
+  const sc_time busy = std::max(std::exchange(down_.busy, {}), std::exchange(up_.busy, {}));
+  return busy == sc_core::SC_ZERO_TIME ? busy : busy + latency_ + latency_;
+}
 
 sc_time PcieLink::cross(Direction& direction, const sc_time& ready, unsigned bytes) {
   const sc_time& now = sc_core::sc_time_stamp();

@@ -18,7 +18,7 @@ class PcieLink : public sc_core::sc_module {
  public:
   PcieLink(const sc_core::sc_module_name& name, Context& context);
 
-  // How long the busier direction has carried data since the last call.
+  // How long the busier direction has carried data since the last call, plus one round trip if it has.
   sc_core::sc_time take_busy_time();
 
   tlm_utils::multi_passthrough_target_socket<PcieLink> host_side;

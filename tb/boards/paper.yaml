@@ -83,6 +83,7 @@ fabric:
   ff_per_row: 0
   lut_per_vector_dsp: 400      # [assumed]
   ff_per_vector_dsp: 400       # [assumed]
+  bram36_fixed: 10             # Vivado: 1.5 for the MIG, 8 for PCIe Gen2 x8
   lut_fixed: 20727             # Vivado: 11926 for the MIG, 3801 for PCIe Gen2 x8; 5000 [assumed] for the rest
   ff_fixed: 17493              # likewise 8403, 4090 and 5000
 

@@ -136,6 +136,7 @@ Fields board_fields(Board& board) {
       field("fabric.ff_per_row", board.fabric.ff_per_row, 0, kMillion),
       field("fabric.lut_per_vector_dsp", board.fabric.lut_per_vector_dsp, 0, kMillion),
       field("fabric.ff_per_vector_dsp", board.fabric.ff_per_vector_dsp, 0, kMillion),
+      field("fabric.bram36_fixed", board.fabric.bram36_fixed, 0, kMillion),
       field("fabric.lut_fixed", board.fabric.lut_fixed, 0, kMillion),
       field("fabric.ff_fixed", board.fabric.ff_fixed, 0, kMillion),
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/config.h"
+
+namespace fxsim {
+
+// Every LFSR's state: all that the accelerator remembers from one command to the next.
+struct RandomState {
+  std::vector<uint64_t> columns;
+  std::vector<uint64_t> lanes;
+
+  static RandomState at_reset(const Board& board, uint64_t seed);
+  bool operator==(const RandomState&) const = default;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/accelerator.h"
+#include "model/cost/usage.h"
+#include "model/memory/dram/controller.h"
+#include "model/memory/pcie_link.h"
+#include "tb/host.h"
+#include "tb/memory_map.h"
+#include "tb/recorder.h"
+
+namespace fxsim {
+
+// What each part of a program cost and did.
+struct ProgramRecord {
+  struct Entry {
+    Usage usage;
+    CommandStats stats;
+  };
+
+  Usage upload;
+  std::vector<Entry> commands;
+  Usage download;
+};
+
+// A whole board:
+//
+//     host --> PCIe link --> DDR3 controller <-- READ, WRITE
+//                  ^               ^
+//                  +--- or --------+---- vector unit
+//
+// SystemC elaborates once, so every bench of a process must be built before the first one runs.
+class Bench : public sc_core::sc_module {
+ public:
+  // With a `connector`, every pair of sockets is bound through it.
+  Bench(const sc_core::sc_module_name& name, const Board& board, const BenchOptions& options,
+        const Connector& connector = {});
+
+  const Board& board() const { return context_.board; }
+
+  // Makes the memory that the map has handed out exist.
+  void provide(const MemoryMap& map);
+
+  // These take no simulated time. Words go row by row.
+  void write_tensor(const Tensor& tensor, std::span<const int32_t> words);
+  std::vector<int32_t> read_tensor(const Tensor& tensor) const;
+
+  // Runs the kernel until the program is done. Each program starts with DDR3 precharged and its refresh timers
+  // restarted, so that its time does not depend on what ran before. Throws if the model stops early.
+  // `names`, one for each command, label the timeline; a program without them is left out of the traces.
+  const ProgramRecord& run(const Program& program, std::span<const std::string> names);
+
+  // Makes the trace files appear.
+  void finish() { recorder_.commit(); }
+
+  Accelerator& accelerator() { return accelerator_; }
+  DramStorage& storage() { return storage_; }
+
+ private:
+  void on_host_event(Host::Event event);
+  void on_retire(size_t index);
+  Usage close_interval(std::string_view track, std::string_view what, int64_t control_cycles);
+
+  struct WiredContext : Context {
+    WiredContext(const Board& board_config, const BenchOptions& options, const Connector& connector);
+  };
+
+  WiredContext context_;
+  Recorder recorder_;
+  DramStorage storage_;
+  Ddr3Controller dram_;
+  PcieLink pcie_;
+  Accelerator accelerator_;
+  Host host_;
+
+  std::span<const std::string> names_;
+  ProgramRecord record_;
+  sc_core::sc_time interval_start_;
+  DramCounters dram_at_start_;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "model/fidelity.h"
+
+namespace fxsim {
+
+// How to simulate. None of it changes a bit, and only the fidelity changes a cycle.
+struct BenchOptions {
+  Fidelity fidelity = Fidelity::kTransaction;
+  int threads = 1;
+  bool with_values = true;  // an estimate has none
+  bool allow_dmi = true;
+  std::optional<std::filesystem::path> vcd = {};  // the clocked array's waveforms
+  std::optional<std::filesystem::path> timeline = {};
+  std::optional<std::filesystem::path> dram_trace = {};
+};
+
+}  // namespace fxsim

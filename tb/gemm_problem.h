@@ -1,0 +1,18 @@
+// One product, from operands in DDR3 to the result in DDR3.
+#pragma once
+
+#include "model/control/command.h"
+#include "tb/memory_map.h"
+
+namespace fxsim {
+
+struct GemmProblem {
+  int64_t m = 0, n = 0, k = 0;
+  Format a, b, out;
+  Rounding rounding = Rounding::kStochastic;
+};
+
+// Places the three matrices. Throws InputError if they do not fit DDR3, or the product does not fit L2.
+GemmCommand place_gemm(const GemmProblem& problem, const Board& board, MemoryMap& map);
+
+}  // namespace fxsim

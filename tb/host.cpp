@@ -1,0 +1,53 @@
+#include "tb/host.h"
+
+#include "model/memory/pcie_link.h"
+
+namespace fxsim {
+
+Host::Host(const sc_core::sc_module_name& name, Context& context, std::function<void(Event)> on_event)
+    : sc_module(name),
+      memory("memory", context, kPcieTransactionBytes),
+      context_(context),
+      on_event_(std::move(on_event)) {
+  SC_HAS_PROCESS(Host);
+  SC_THREAD(run);
+}
+
+void Host::run() {
+  const auto announce = [&](Event event) {
+    context_.wait_for_clock_edge();
+    on_event_(event);
+  };
+  for (uint64_t lists = 1;; ++lists) {
+    const Program& program = queue_.front();
+    announce(Event::kStarted);
+    upload(program.uploads);
+    announce(Event::kUploaded);
+    doorbell.send({program.commands});
+    wait_for_count(interrupt, lists);
+    download(program.downloads);
+    announce(Event::kDownloaded);
+    queue_.pop();
+  }
+}
+
+void Host::upload(std::span<const HostCopy> copies) {
+  memory.reuse(transfer_);
+  for (const HostCopy& copy : copies) {
+    uint8_t* staged = memory.stage(transfer_, copy.span);
+    if (context_.with_values) std::memcpy(staged, copy.data, copy.span.bytes);
+    memory.write(transfer_, copy.span, staged);
+  }
+  memory.wait(transfer_);
+}
+
+void Host::download(std::span<const HostCopy> copies) {
+  for (const HostCopy& copy : copies) {
+    memory.reuse(transfer_);
+    const uint8_t* fetched = memory.read(transfer_, copy.span);
+    memory.wait(transfer_);
+    if (context_.with_values) std::memcpy(copy.data, fetched, copy.span.bytes);
+  }
+}
+
+}  // namespace fxsim

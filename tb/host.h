@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "model/control/top_controller.h"
+#include "model/link/memory_port.h"
+
+namespace fxsim {
+
+// A copy between the host's memory and DDR3. Without values, `data` is not used.
+struct HostCopy {
+  Span span;
+  void* data = nullptr;
+};
+
+// What the host does at a time.
+struct Program {
+  std::span<const HostCopy> uploads;
+  std::span<const Command> commands;
+  std::span<const HostCopy> downloads;
+};
+
+// The host's driver: it uploads over PCIe, queues the commands, waits for the interrupt, and downloads.
+class Host : public sc_core::sc_module {
+ public:
+  enum class Event { kStarted, kUploaded, kDownloaded };
+
+  // `on_event` is called on clock edges.
+  Host(const sc_core::sc_module_name& name, Context& context, std::function<void(Event)> on_event);
+
+  // The program runs when the kernel does, and must stay in place until finished().
+  void submit(const Program& program) { queue_.push(program); }
+  bool finished() const { return queue_.empty() && memory.idle(); }
+
+  MemoryPort memory;
+  StreamOut<CommandList> doorbell{"doorbell"};
+  sc_core::sc_in<uint64_t> interrupt{"interrupt"};
+
+ private:
+  void run();
+  void upload(std::span<const HostCopy> copies);
+  void download(std::span<const HostCopy> copies);
+
+  Context& context_;
+  std::function<void(Event)> on_event_;
+  JobQueue<Program> queue_;
+  Transfer transfer_;
+};
+
+}  // namespace fxsim

@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <chrono>
+
+#include "model/arith/random.h"
+#include "tb/bench.h"
+#include "tb/gemm_problem.h"
+#include "tb/io/number.h"
+#include "tb/io/text.h"
+#include "tools/cli/options.h"
+#include "tools/cli/subcommands.h"
+#include "tools/cli/summary.h"
+#include "workloads/data/npy.h"
+
+namespace fxsim {
+namespace {
+
+constexpr int64_t kMaxGemmSide = int64_t{1} << 30;
+
+Options gemm_options() {
+  Options options(
+      "gemm (--a A.npy --b B.npy [--out C.npy] | --shape M,N,K) [FLAGS]",
+      "Multiplies M x K by K x N raw integer words on the array, from operands in DDR3 to the result in DDR3.",
+      "  fxsim gemm --shape 2800,2800,2800\n"
+      "  fxsim gemm --a a.npy --b b.npy --out c.npy --out-format Q6.10 --rounding nearest");
+  options.group("Product")
+      .value("a", "A.npy", "the left operand's words")
+      .value("b", "B.npy", "the right operand's words")
+      .value("shape", "M,N,K", "draw small operands from the seed instead")
+      .value("out", "C.npy", "write the result's words")
+      .value("a-format", "Q", "QIL.FL or <IL,FL> (default Q2.14)")
+      .value("b-format", "Q", "likewise")
+      .value("out-format", "Q", "likewise")
+      .value("rounding", "MODE", "stochastic (the default), nearest, nearest-even or truncate")
+      .configuration_flags()
+      .simulation_flags()
+      .output_flags();
+  return options;
+}
+
+// The product's flags, as given now or else in the run that --config repeats.
+Json product_flags(const Options& options, const ConfigRequest& request) {
+  Json flags{{"a_format", "Q2.14"}, {"b_format", "Q2.14"}, {"out_format", "Q2.14"}, {"rounding", "stochastic"}};
+  const Json earlier = earlier_command_config(request, "gemm");
+  for (const auto& flag : earlier.items()) {
+    const bool replaced = flag.key() == "shape" ? options.has("a") : flag.key().size() == 1 && options.has("shape");
+    if (flag.value().is_string() && !replaced) flags[flag.key()] = flag.value();
+  }
+  for (const std::string name : {"a", "b", "shape", "a-format", "b-format", "out-format", "rounding"}) {
+    std::string key = name;
+    std::ranges::replace(key, '-', '_');
+    if (const auto given = options.text(name.c_str())) flags[key] = *given;
+  }
+  if (flags.contains("shape") ? flags.contains("a") || flags.contains("b")
+                              : !flags.contains("a") || !flags.contains("b")) {
+    throw InputError("gemm needs either --a and --b, or --shape: see 'fxsim gemm --help'");
+  }
+  return flags;
+}
+
+Rounding parse_rounding(const std::string& name) {
+  for (const Rounding mode : {Rounding::kStochastic, Rounding::kNearest, Rounding::kNearestEven, Rounding::kTruncate}) {
+    if (name == to_string(mode)) return mode;
+  }
+  throw InputError(fmt::format(
+      "--rounding: {} is no mode of the array: use stochastic, nearest, nearest-even or truncate", in_quotes(name)));
+}
+
+void parse_shape(std::string_view text, GemmProblem& problem) {
+  if (std::ranges::count(text, ',') != 2)
+    throw InputError(in_quotes(text) + " is not M,N,K: write three numbers, such as 100,1000,784");
+  for (int64_t* side : {&problem.m, &problem.n, &problem.k}) {
+    const size_t comma = std::min(text.find(','), text.size());
+    *side = parse_integer(trim(text.substr(0, comma)), 1, kMaxGemmSide);
+    text.remove_prefix(std::min(comma + 1, text.size()));
+  }
+}
+
+IntArray read_matrix(const std::string& path, Format format) {
+  IntArray matrix = read_npy_words(path, format);
+  if (matrix.shape.size() != 2) {
+    throw InputError(fmt::format("{}: has {} dimensions: save a matrix, which has 2", path, matrix.shape.size()));
+  }
+  return matrix;
+}
+
+// Uniform over 1/32 of the format's range, as in training, where sums seldom saturate.
+std::vector<int32_t> small_words(const Tensor& tensor, uint64_t seed) {
+  const int bits = std::max(tensor.format.bits() - 5, 2);
+  SplitMix64 random(seed);
+  std::vector<int32_t> words(tensor.words());
+  for (int32_t& word : words) word = static_cast<int32_t>(static_cast<int64_t>(random.next()) >> (64 - bits));
+  return words;
+}
+
+}  // namespace
+
+int run_gemm(const Arguments& arguments) {
+  Options options = gemm_options();
+  if (!options.parse(arguments, 0)) return 0;
+  const ConfigRequest request = options.config_request(false);
+  const RunConfig config = resolve_config(request);
+  const Board& board = config.board;
+  const BenchOptions bench_options = options.bench_options();
+  const Json flags = product_flags(options, request);
+
+  const auto format = [&](const std::string& name) {
+    return naming("--" + name + "-format", [&] { return parse_format(flags[name + "_format"].get<std::string>()); });
+  };
+  GemmProblem problem{
+      .a = format("a"), .b = format("b"), .out = format("out"), .rounding = parse_rounding(flags["rounding"])};
+  IntArray a;
+  IntArray b;
+  if (flags.contains("shape")) {
+    naming("--shape", [&] { parse_shape(flags["shape"].get<std::string>(), problem); });
+  } else {
+    a = read_matrix(flags["a"], problem.a);
+    b = read_matrix(flags["b"], problem.b);
+    if (a.shape[1] != b.shape[0]) {
+      throw InputError(fmt::format("{} has {} columns but {} has {} rows: give M x K and K x N",
+                                   flags["a"].get<std::string>(), a.shape[1], flags["b"].get<std::string>(),
+                                   b.shape[0]));
+    }
+    std::tie(problem.m, problem.n, problem.k) = std::tuple(a.shape[0], b.shape[1], a.shape[1]);
+  }
+  if (const auto out = options.text("out")) AtomicFile{*out};  // a bad path is refused before the work, not after
+
+  MemoryMap map(board);
+  const GemmCommand gemm = place_gemm(problem, board, map);
+  Bench bench("bench", board, bench_options);
+  bench.provide(map);
+  const auto load = [&](const Tensor& tensor, IntArray given, uint64_t index) {
+    if (given.values.empty()) given.values = small_words(tensor, derive_seed(config.seed, Stream::kOperands, index));
+    bench.write_tensor(tensor, given.values);
+  };
+  load(gemm.a.tensor, std::move(a), 0);
+  load(gemm.b.tensor, std::move(b), 1);
+  bench.accelerator().set_random_state(RandomState::at_reset(board, config.seed));
+
+  const std::array<Command, 1> commands = {gemm};
+  const auto start = std::chrono::steady_clock::now();
+  const ProgramRecord::Entry record = bench.run({{}, commands, {}}, std::array<std::string, 1>{"gemm"}).commands[0];
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  bench.finish();
+  if (const auto out = options.text("out"))
+    write_npy(*out, {problem.m, problem.n}, bench.read_tensor(gemm.out), problem.out);
+
+  Usage usage = record.usage;
+  usage.useful_macs = problem.m * problem.n * problem.k;
+  Datapath datapath;
+  datapath.include(commands, board.part);
+  const Resources resources = resources_of(board, datapath);
+  const PartProfile part{{"gemm", PassKind::kForward, problem.m, problem.n, problem.k}, usage};
+  const TensorProfile tensor{{"gemm", "result", problem.out, true}, record.stats.results};
+
+  Json result = result_header("gemm", config, flags);
+  result["rows_per_block"] = rows_per_block(board, gemm);
+  add_hardware_result({part}, board, resources, result);
+  result["tensors"] = tensors_json({tensor});
+  result["simulator"] = simulator_json(bench_options);
+  result["simulator"]["seconds"] = elapsed.count();
+  print_result(result, options.has("json"),
+               fmt::format("{} x {} x {} on {}, {} rounding", problem.m, problem.n, problem.k, board.name,
+                           to_string(problem.rounding)));
+  return 0;
+}
+
+}  // namespace fxsim

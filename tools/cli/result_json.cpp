@@ -1,0 +1,179 @@
+#include "tools/cli/result_json.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "model/arith/simd/target.h"
+#include "model/cost/energy.h"
+#include "tb/io/text.h"
+
+namespace fxsim {
+namespace {
+
+double ratio(double numerator, double denominator) { return denominator > 0 ? numerator / denominator : 0; }
+
+template <class Entries>
+Json cycles_json(const Entries& entries) {
+  Json json;
+  for (const NamedCycles& entry : entries) json[entry.name] = entry.cycles;
+  return json;
+}
+
+double peak_gops(const Board& board) { return 2e-3 * board.array.rows * board.array.cols * board.clock_mhz; }
+
+double gops_of(const Usage& usage, const Board& board) {
+  return ratio(2e-9 * static_cast<double>(usage.useful_macs), usage.seconds(board));
+}
+
+Json hardware_json(const Usage& usage, const Board& board, const Resources& resources) {
+  const Energy energy = energy_of(usage, board, resources);
+  const double seconds = usage.seconds(board);
+  const double giga_ops = 2e-9 * static_cast<double>(usage.useful_macs);
+  const double gemm_seconds = static_cast<double>(usage.gemm_cycles) / (board.clock_mhz * 1e6);
+  const double burst_ns = 1e-3 * kDramBurstClocks * board.dram.timing.tck_ps;
+  return {{"cycles", usage.cycles},
+          {"seconds", seconds},
+          {"cycles_by_cause", cycles_json(cycles_by_cause(usage, board))},
+          {"bound", bound_of(usage)},
+          {"cycles_by_bound", cycles_json(cycles_by_bound(usage))},
+          {"array_cycles", usage.counters.array_cycles},
+          {"useful_ops", 2 * usage.useful_macs},
+          {"gops", gops_of(usage, board)},
+          {"gemm_gops", ratio(giga_ops, gemm_seconds)},
+          {"peak_gops", peak_gops(board)},
+          {"utilisation_pct", 100 * gops_of(usage, board) / peak_gops(board)},
+          {"fpga_joules", energy.fpga_joules()},
+          {"dram_joules", energy.dram_joules},
+          {"joules", energy.joules()},
+          {"joules_by_component",
+           {{"static", energy.static_joules},
+            {"clock", energy.clock_joules},
+            {"dram_interface", energy.dram_interface_joules},
+            {"array", energy.array_joules},
+            {"buffers", energy.buffers_joules},
+            {"vector", energy.vector_joules},
+            {"dram", energy.dram_joules},
+            {"pcie", energy.pcie_joules},
+            {"host", energy.host_joules}}},
+          {"fpga_watts", ratio(energy.fpga_joules(), seconds)},
+          {"dram_watts", ratio(energy.dram_joules, seconds)},
+          {"gops_per_watt", ratio(giga_ops, energy.fpga_joules())},
+          {"board_gops_per_watt", ratio(giga_ops, energy.joules())},
+          {"dram_bytes", usage.dram_bytes()},
+          {"dram_read_bytes", usage.counters.dram_read_bytes},
+          {"dram_write_bytes", usage.counters.dram_write_bytes},
+          {"dram_bus_bytes", usage.dram.bytes()},
+          {"dram_gb_per_s", ratio(1e-9 * static_cast<double>(usage.dram_bytes()), seconds)},
+          {"peak_dram_gb_per_s", kDramBurstBytes / burst_ns},
+          {"pcie_bytes", usage.counters.pcie_bytes},
+          {"wrapped_sums", usage.wrapped_sums}};
+}
+
+Json resources_json(const Resources& resources, const Board& board) {
+  Json json;
+  for (const Resources::Item& item : resources.items()) json[item.name] = item.used;
+  json["fits"] = resources.fits();
+  json["part"] = board.part.name;
+  json["dsps_per_cell"] = resources.dsps_per_cell;
+  for (const Resources::Item& item : resources.items()) {
+    json["available"][item.name] = item.available;
+    json["over"][item.name] = std::max<int64_t>(item.used - item.available, 0);
+  }
+  return json;
+}
+
+Json part_json(const PartProfile& profile, const Board& board, const Resources& resources) {
+  const auto& [part, usage] = profile;
+  return {{"name", part.name},
+          {"pass", to_string(part.pass)},
+          {"m", part.m},
+          {"n", part.n},
+          {"k", part.k},
+          {"cycles", usage.cycles},
+          {"useful_ops", 2 * usage.useful_macs},
+          {"dram_bytes", usage.dram_bytes()},
+          {"seconds", usage.seconds(board)},
+          {"joules", energy_of(usage, board, resources).joules()},
+          {"gops", gops_of(usage, board)},
+          {"bound", bound_of(usage)},
+          {"cycles_by_cause", cycles_json(cycles_by_cause(usage, board))}};
+}
+
+Json warnings_json(const Usage& usage, const Board& board, const Resources& resources) {
+  Json warnings = Json::array();
+  for (const Resources::Item& item : resources.items()) {
+    if (item.used <= item.available) continue;
+    warnings.push_back(fmt::format("the design does not fit the {}: {} is over by {} ({} of {})", board.part.name,
+                                   item.name, item.used - item.available, item.used, item.available));
+  }
+  if (usage.wrapped_sums > 0) {
+    warnings.push_back(fmt::format("{} sums wrapped in the {}-bit accumulator: raise array.accumulator_bits",
+                                   usage.wrapped_sums, board.array.accumulator_bits));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Json result_header(std::string_view command, const RunConfig& config, Json command_config) {
+  Json result{{"format_version", kResultFormatVersion}, {"command", command}, {"version", FXSIM_VERSION}};
+  result["config"] = to_json(config);
+  result["config"]["command"] = std::move(command_config);
+  return result;
+}
+
+Json earlier_command_config(const ConfigRequest& request, std::string_view command) {
+  if (!request.config) return Json::object();
+  constexpr size_t kMaxResultBytes = size_t{1} << 28;
+  const Json earlier = Json::parse(read_text_file(*request.config, kMaxResultBytes), nullptr, false);
+  const Json::json_pointer own("/config/command");
+  const bool same = earlier.contains("command") && earlier["command"] == command;
+  return same && earlier.contains(own) && earlier[own].is_object() ? earlier[own] : Json::object();
+}
+
+void add_hardware_result(const std::vector<PartProfile>& parts, const Board& board, const Resources& resources,
+                         Json& result) {
+  const Usage total = total_usage(parts);
+  result["hardware"] = hardware_json(total, board, resources);
+  result["resources"] = resources_json(resources, board);
+  result["layers"] = Json::array();
+  for (const PartProfile& part : parts) result["layers"].push_back(part_json(part, board, resources));
+  result["warnings"] = warnings_json(total, board, resources);
+}
+
+Json tensors_json(const std::vector<TensorProfile>& tensors) {
+  const auto percent = [](uint64_t part, uint64_t whole) {
+    return 100 * ratio(static_cast<double>(part), static_cast<double>(whole));
+  };
+  Json json = Json::array();
+  for (const auto& [name, stats] : tensors) {
+    const Format format = name.format;
+    const int sum_bits =
+        1 + static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max(stats.max_sum, ~stats.min_sum))));
+    json.push_back({{"layer", name.layer},
+                    {"tensor", name.tensor},
+                    {"format", to_string(format)},
+                    {"limit", -format.value_of(format.min_word())},
+                    {"values", stats.values},
+                    {"min", format.value_of(stats.min_word)},
+                    {"max", format.value_of(stats.max_word)},
+                    {"range_used_pct", percent(std::max(stats.max_word, -stats.min_word), -format.min_word())},
+                    {"saturated_pct", percent(stats.saturated, stats.values)},
+                    {"lost_pct", percent(stats.lost, stats.nonzero)},
+                    {"accumulator_bits", name.from_gemm ? Json(sum_bits) : Json()}});
+  }
+  return json;
+}
+
+Json simulator_json(const BenchOptions& options) {
+  return {{"fidelity", options.fidelity == Fidelity::kCycle ? "cycle" : "tlm"},
+          {"threads", options.threads},
+          {"simd", chosen_simd_target()}};
+}
+
+std::string dump_result(const Json& result) {
+  return result.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace fxsim

@@ -1,0 +1,16 @@
+// Each subcommand takes the words after its name and returns the exit status. It throws InputError for bad input.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fxsim {
+
+using Arguments = std::vector<std::string>;
+
+int run_gemm(const Arguments& arguments);
+int run_dram(const Arguments& arguments);
+
+void print_version();
+
+}  // namespace fxsim

@@ -1,0 +1,59 @@
+// What a network's layers cost, and what rounding did to its tensors.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arith/convert.h"
+#include "model/cost/usage.h"
+
+namespace fxsim {
+
+enum class PassKind { kForward, kInputGrad, kWeightGrad, kUpdate };
+
+constexpr std::string_view to_string(PassKind pass) {
+  constexpr std::array<std::string_view, 4> kNames = {"forward", "input_grad", "weight_grad", "update"};
+  return kNames.at(static_cast<size_t>(pass));
+}
+
+// One pass of one layer.
+struct Part {
+  std::string name;
+  PassKind pass = PassKind::kForward;
+  int64_t m = 0, n = 0, k = 0;  // of its GEMM (of one group's), or 0
+
+  bool operator==(const Part&) const = default;
+};
+
+struct PartProfile {
+  Part part;
+  Usage usage;
+
+  bool operator==(const PartProfile&) const = default;
+};
+
+// A tensor that Convert writes.
+struct TensorName {
+  std::string layer;
+  std::string tensor;  // activations, logits, errors, gradients, updates, weights, or one of the last three after bias_
+  Format format;
+  bool from_gemm = false;
+
+  bool operator==(const TensorName&) const = default;
+};
+
+struct TensorProfile {
+  TensorName name;
+  ConvertStats stats;
+
+  bool operator==(const TensorProfile&) const = default;
+};
+
+inline Usage total_usage(const std::vector<PartProfile>& parts) {
+  Usage total;
+  for (const PartProfile& part : parts) total += part.usage;
+  return total;
+}
+
+}  // namespace fxsim
