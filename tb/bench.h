@@ -56,6 +56,7 @@ class Bench : public sc_core::sc_module {
   void finish() { recorder_.commit(); }
 
   Accelerator& accelerator() { return accelerator_; }
+  const Accelerator& accelerator() const { return accelerator_; }
   DramStorage& storage() { return storage_; }
 
  private:

@@ -1,2 +1,14 @@
 add_subdirectory(data)
 add_subdirectory(network)
+
+add_library(fxsim_training STATIC
+  lowering/gemm_layers.cpp
+  lowering/lowering.cpp
+  lowering/step_builder.cpp
+  lowering/vector_layers.cpp
+  training/hardware_engine.cpp
+  training/parameter_words.cpp
+  training/randomness.cpp
+  training/step_runner.cpp
+)
+target_link_libraries(fxsim_training PUBLIC fxsim_tb fxsim_network)

@@ -36,7 +36,7 @@ struct PartProfile {
 // A tensor that Convert writes.
 struct TensorName {
   std::string layer;
-  std::string tensor;  // activations, logits, errors, gradients, updates, weights, or one of the last three after bias_
+  std::string tensor;  // such as activations, gradients or updates
   Format format;
   bool from_gemm = false;
 
