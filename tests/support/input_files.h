@@ -1,6 +1,7 @@
 // For tests of the readers: files to read, and the refusals to expect.
 #pragma once
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
@@ -70,11 +71,8 @@ class ResourceLimit {
 
 // The cap under which every refusal must come. AddressSanitizer cannot run under one.
 inline ResourceLimit two_gigabyte_cap() {
-#ifdef __SANITIZE_ADDRESS__
-  return {RLIMIT_AS, RLIM_INFINITY};
-#else
-  return {RLIMIT_AS, 2'000'000'000};
-#endif
+  const bool sanitized = dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;
+  return {RLIMIT_AS, sanitized ? RLIM_INFINITY : 2'000'000'000};
 }
 
 // `bytes` with a few of them changed, added or taken away.

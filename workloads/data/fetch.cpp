@@ -134,7 +134,8 @@ const std::vector<DataSource>& data_sources() {
            {"t10k-images-idx3-ubyte.gz", "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6"},
            {"t10k-labels-idx1-ubyte.gz", "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"},
        },
-       16 << 20},
+       16 << 20,
+       {1, 28, 28}},
       {"fashion-mnist",
        {"https://storage.googleapis.com/tensorflow/tf-keras-datasets/",
         "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/"},
@@ -144,13 +145,15 @@ const std::vector<DataSource>& data_sources() {
            {"t10k-images-idx3-ubyte.gz", "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073"},
            {"t10k-labels-idx1-ubyte.gz", "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5"},
        },
-       32 << 20},
+       32 << 20,
+       {1, 28, 28}},
       {"cifar10",
        {"https://www.cs.toronto.edu/~kriz/", "http://mirror.tensorflow.org/www.cs.toronto.edu/~kriz/"},
        {
            {"cifar-10-binary.tar.gz", "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"},
        },
-       192 << 20},
+       192 << 20,
+       {3, 32, 32}},
   };
   return sources;
 }

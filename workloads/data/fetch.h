@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/arith/window.h"
+
 namespace fxsim {
 
 struct PublishedFile {
@@ -20,6 +22,7 @@ struct DataSource {
   std::vector<std::string> mirrors;  // http, https or file addresses of folders, tried in order
   std::vector<PublishedFile> files;
   uint64_t max_file_bytes = 0;  // a download that passes this is not the file
+  MapShape shape;               // of its samples
 };
 
 const std::vector<DataSource>& data_sources();

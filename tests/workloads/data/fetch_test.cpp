@@ -12,8 +12,11 @@ using testing::HasSubstr;
 
 // One file, f.gz, which holds "abc".
 DataSource abc_source(std::vector<std::string> mirrors) {
-  return {
-      "abc", std::move(mirrors), {{"f.gz", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"}}, 100};
+  return {"abc",
+          std::move(mirrors),
+          {{"f.gz", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"}},
+          100,
+          {}};
 }
 
 void ignore_progress(const FetchProgress&) {}
