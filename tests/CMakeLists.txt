@@ -52,10 +52,13 @@ target_compile_definitions(config_tests PRIVATE FXSIM_SOURCE_DIR="${PROJECT_SOUR
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 fxsim_test(data_tests LIBRARIES fxsim_fetch LibArchive::LibArchive ZLIB::ZLIB Threads::Threads SOURCES
+  tools/cli/data_test.cpp
   workloads/data/dataset_test.cpp
   workloads/data/fetch_test.cpp
   workloads/data/npy_test.cpp
   workloads/data/sample_files.cpp
 )
+target_compile_definitions(data_tests PRIVATE FXSIM_PROGRAM="$<TARGET_FILE:fxsim>")
+add_dependencies(data_tests fxsim)
 
 add_subdirectory(fuzz)

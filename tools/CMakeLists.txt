@@ -8,10 +8,11 @@ target_compile_definitions(fxsim_cli PUBLIC FXSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fxsim_cli PUBLIC fxsim_tb fxsim_network fxsim_data Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(fxsim
+  cli/data.cpp
   cli/dram.cpp
   cli/gemm.cpp
   cli/main.cpp
 )
-target_link_libraries(fxsim PRIVATE fxsim_cli)
+target_link_libraries(fxsim PRIVATE fxsim_cli fxsim_fetch)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS fxsim)

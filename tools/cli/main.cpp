@@ -22,6 +22,7 @@ struct Subcommand {
 constexpr std::array kSubcommands = {
     Subcommand{"gemm", "multiply two matrices on the array", run_gemm},
     Subcommand{"dram", "replay a trace of requests through the DDR3 controller", run_dram},
+    Subcommand{"data", "download the published data sets, or list those at hand", run_data},
 };
 
 void print_overview() {

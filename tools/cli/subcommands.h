@@ -10,6 +10,7 @@ using Arguments = std::vector<std::string>;
 
 int run_gemm(const Arguments& arguments);
 int run_dram(const Arguments& arguments);
+int run_data(const Arguments& arguments);
 
 void print_version();
 
