@@ -20,10 +20,10 @@ struct GemmCase {
   std::vector<int32_t> a, b;  // row-major
 
   friend std::ostream& operator<<(std::ostream& out, const GemmCase& gemm) {
-    const Conversion& conversion = gemm.conversion;
+    const Conversion& to = gemm.conversion;
     return out << "M,N,K " << gemm.m << ',' << gemm.n << ',' << gemm.k << ": " << to_string(gemm.a_format) << " x "
-               << to_string(gemm.b_format) << " to " << to_string(conversion.out) << ", " << to_string(conversion.mode)
-               << ", random_bits " << conversion.random_bits << (conversion.relu ? ", ReLU" : "");
+               << to_string(gemm.b_format) << " to " << to_string(to.out) << ", " << to_string(to.mode)
+               << ", random_bits " << to.random_bits << (to.relu ? ", ReLU" : "");
   }
 };
 
