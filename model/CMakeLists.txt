@@ -22,12 +22,19 @@ add_subdirectory(memory/dram)
 
 add_library(fxsim_model
   accelerator.cpp
+  array/clocked/clocked_array.cpp
+  array/clocked/datapath.cpp
+  array/clocked/flow_control.cpp
+  array/clocked/rounder.cpp
+  array/clocked/tile_pacer.cpp
   array/feeder.cpp
   array/left_former.cpp
   array/limb_image.cpp
   array/right_former.cpp
+  array/transaction/array_schedule.cpp
   array/transaction/column_rounders.cpp
   array/transaction/macc_array.cpp
+  array/transaction/output_fifos.cpp
   control/operand.cpp
   control/tiling.cpp
   control/top_controller.cpp

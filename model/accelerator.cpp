@@ -1,14 +1,14 @@
 #include "model/accelerator.h"
 
 #include "model/arith/random.h"
+#include "model/array/clocked/clocked_array.h"
 #include "model/array/transaction/transaction_array.h"
-#include "model/error.h"
 
 namespace fxsim {
 namespace {
 
 std::unique_ptr<ArrayUnit> make_array(Context& context, Fidelity fidelity) {
-  if (fidelity == Fidelity::kCycle) throw InputError("--fidelity: this build has no clocked array: use tlm");
+  if (fidelity == Fidelity::kCycle) return std::make_unique<ClockedArray>("array", context);
   return std::make_unique<TransactionArray>("array", context);
 }
 

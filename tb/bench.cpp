@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/array/clocked/clocked_array.h"
+
 namespace fxsim {
 namespace {
 
@@ -53,6 +55,12 @@ Bench::Bench(const sc_core::sc_module_name& name, const Board& board, const Benc
   if (recorder_.has_output())
     dram_.set_observer([this](const DramRequest& request) { recorder_.on_dram_request(request); });
   if (recorder_.has_timeline()) context_.observer = std::bind_front(&Recorder::on_activity, &recorder_);
+  if (options.vcd) dynamic_cast<ClockedArray&>(accelerator_.array()).add_to(waveform_.emplace(*options.vcd).file());
+}
+
+void Bench::finish() {
+  recorder_.commit();
+  if (waveform_) waveform_->commit();
 }
 
 void Bench::provide(const MemoryMap& map) {

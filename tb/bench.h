@@ -10,6 +10,7 @@
 #include "tb/host.h"
 #include "tb/memory_map.h"
 #include "tb/recorder.h"
+#include "tb/waveform.h"
 
 namespace fxsim {
 
@@ -53,7 +54,7 @@ class Bench : public sc_core::sc_module {
   const ProgramRecord& run(const Program& program, std::span<const std::string> names);
 
   // Makes the trace files appear.
-  void finish() { recorder_.commit(); }
+  void finish();
 
   Accelerator& accelerator() { return accelerator_; }
   const Accelerator& accelerator() const { return accelerator_; }
@@ -75,6 +76,7 @@ class Bench : public sc_core::sc_module {
   PcieLink pcie_;
   Accelerator accelerator_;
   Host host_;
+  std::optional<Waveform> waveform_;
 
   std::span<const std::string> names_;
   ProgramRecord record_;

@@ -25,6 +25,10 @@ fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
   model/arith/lfsr_test.cpp
 )
 
+fxsim_test(clocked_tests LIBRARIES fxsim_tb SOURCES
+  model/array/clocked/clocked_array_test.cpp
+)
+
 if(FXSIM_HEAVY_TESTS)
   add_subdirectory(tb/rtl)
 endif()

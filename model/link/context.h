@@ -41,6 +41,9 @@ class Context {
   void wait_cycles(int64_t count) const {
     if (count > 0) sc_core::wait(cycles(count));
   }
+  void wait_until(const sc_core::sc_time& time) const {
+    if (time > sc_core::sc_time_stamp()) sc_core::wait(time - sc_core::sc_time_stamp());
+  }
   void wait_for_clock_edge() const {
     const uint64_t past_edge = sc_core::sc_time_stamp().value() % cycle_ticks_;
     if (past_edge != 0) sc_core::wait(sc_core::sc_time::from_value(cycle_ticks_ - past_edge));

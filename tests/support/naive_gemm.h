@@ -40,6 +40,13 @@ void for_each_tile(const GemmCase& gemm, int array_rows, int array_cols, int64_t
   }
 }
 
+// From the first MAC to the last.
+inline int64_t unstalled_cycles(const GemmCase& gemm, int rows, int cols, bool overlap_tiles) {
+  const int64_t tiles = ceil_div(gemm.m, rows) * ceil_div(gemm.n, cols);
+  const int64_t span = gemm.k + rows + cols - 2;
+  return (tiles - 1) * (overlap_tiles ? std::max<int64_t>(gemm.k, rows) : span) + span;
+}
+
 class NaiveArray {
  public:
   NaiveArray(int cols, int accumulator_bits, int lfsr_bits, uint64_t seed)
@@ -89,7 +96,6 @@ class RandomGemms {
     return gemm;
   }
 
- private:
   // The widest word and the extreme splits come up often.
   Format format(int max_bits) {
     const int bits = between(0, 1) == 0 ? max_bits : between(kMinWordBits, max_bits);
@@ -109,6 +115,7 @@ class RandomGemms {
     return result;
   }
 
+ private:
   SplitMix64 random_;
 };
 

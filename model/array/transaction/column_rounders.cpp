@@ -1,12 +1,6 @@
 #include "model/array/transaction/column_rounders.h"
 
 namespace fxsim {
-namespace {
-
-// Assumed: the local register, the drain chain's load, and the rounder's DSP and saturation.
-constexpr int kRounderLatencyCycles = 4;
-
-}  // namespace
 
 ColumnRounders::ColumnRounders(const sc_core::sc_module_name& name, Context& context)
     : sc_module(name),
@@ -29,13 +23,7 @@ void ColumnRounders::receive(const SumBurst& sums) {
     rounded.storage = words_;
     bytes_sent_ += results * operands.conversion.out.bytes();
   }
-
-  // The last tile's wavefront crosses the array, and then its R rows drain.
-  const ArrayConfig& array = context_.board.array;
-  const sc_core::sc_time drain_at = sc_core::sc_time_stamp() + context_.cycles(array.rows + array.cols - 2);
-  rounded.complete_at = drain_at + context_.cycles(array.rows + kRounderLatencyCycles);
-  context_.report("column rounders", "drain", std::max(drain_at, busy_until_), rounded.complete_at);
-  busy_until_ = rounded.complete_at;
+  rounded.tiles = sums.tiles;
   out.send(rounded);
 }
 

@@ -9,7 +9,7 @@ namespace fxsim {
 struct RoundedBurst {
   ResultBurst burst;
   std::shared_ptr<const void> storage;  // keeps the words
-  sc_core::sc_time complete_at;
+  TileRun tiles;
 };
 
 // The rounder at the foot of each column. A pass is rounded in one call, when its first burst arrives.
@@ -29,7 +29,6 @@ class ColumnRounders : public sc_core::sc_module {
   std::vector<std::shared_ptr<Buffer<uint8_t>>> pool_;
   std::shared_ptr<Buffer<uint8_t>> words_;
   int64_t bytes_sent_ = 0;
-  sc_core::sc_time busy_until_;
 };
 
 }  // namespace fxsim

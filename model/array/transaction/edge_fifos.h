@@ -1,25 +1,41 @@
 #pragma once
 
 #include "model/array/array_unit.h"
+#include "model/array/transaction/array_schedule.h"
 #include "model/link/stream.h"
 
 namespace fxsim {
 
-// The FIFOs on the array's left and top edges, a pass at a time. They fill as fast as they drain, so all that shows
-// of them is the time that a GEMM's first words take to get through.
+// The FIFOs on the array's left and top edges, a pass at a time. They take a step a cycle, and let the feeder run
+// ahead of the array by their depth.
 class EdgeFifos : public sc_core::sc_module {
  public:
-  EdgeFifos(const sc_core::sc_module_name& name, const Context& context)
-      : sc_module(name), in("in", [this, &context](const OperandPass& operands) {
-          if (operands.pass.starts_gemm) context.wait_cycles(kLatencyCycles);
-          out.send(operands);
-        }) {}
+  EdgeFifos(const sc_core::sc_module_name& name, const Context& context, ArraySchedule& schedule)
+      : sc_module(name),
+        in("in", [this](const OperandPass& operands) { receive(operands); }),
+        context_(context),
+        schedule_(schedule) {}
 
   StreamIn<OperandPass> in;
   StreamOut<OperandPass> out{"out"};
 
  private:
-  static constexpr int kLatencyCycles = 2;  // assumed: one to write a word and one to read it
+  void receive(const OperandPass& operands) {
+    const ArrayConfig& array = context_.board.array;
+    const Pass& pass = operands.pass;
+    const int64_t tiles = ceil_div(pass.rows.size(), array.rows) * ceil_div(pass.cols.size(), array.cols);
+    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    out.send(operands);
+    const sc_core::sc_time room_at = schedule_.end_of(schedule_.cycle_that_makes_room());
+    context_.wait_until(std::max(start + context_.cycles(tiles * pass.depth.size()), room_at + context_.cycles(1)));
+
+    context_.report("MACC array", "tiles", std::max(start + context_.cycles(1), busy_until_), schedule_.expected_end());
+    busy_until_ = std::max(busy_until_, schedule_.expected_end());
+  }
+
+  const Context& context_;
+  ArraySchedule& schedule_;
+  sc_core::sc_time busy_until_;
 };
 
 }  // namespace fxsim

@@ -4,13 +4,12 @@
 
 namespace fxsim {
 
-using sc_core::sc_time_stamp;
-
-MaccArray::MaccArray(const sc_core::sc_module_name& name, Context& context)
+MaccArray::MaccArray(const sc_core::sc_module_name& name, Context& context, ArraySchedule& schedule)
     : sc_module(name),
       in("in", [this](const OperandPass& operands) { receive(operands); }),
       context_(context),
       array_(context.board.array),
+      schedule_(schedule),
       gemm_(context.workers) {}
 
 void MaccArray::receive(const OperandPass& operands) {
@@ -37,28 +36,14 @@ void MaccArray::receive(const OperandPass& operands) {
     const int64_t parked = tiles > 1 ? pass.rows.size() * pass.cols.size() : 0;
     counters.rounder_ops += parked;
     counters.buffered_bytes += 2 * kParkedSumBytes * parked;
-    return issue(tiles, pass.depth.size(), gap_cycles);
+    schedule_.book(tiles, pass.depth.size(), gap_cycles);
+    return;
   }
-  pass.for_each_group(array_.cols, rows_per_burst(context_.board, operands.conversion.out),
-                      [&](Range rows, Range cols) {
-                        issue(ceil_div(rows.size(), array_.rows), pass.depth.size(), gap_cycles);
-                        out.send({&operands, context_.with_values ? &sums : nullptr, rows, cols});
-                      });
-}
-
-// While WRITE is full, the array runs on until the output FIFOs and the drain chain are full too.
-void MaccArray::issue(int64_t tiles, int64_t depth, int64_t gap_cycles) {
-  if (next_tile_at_ > sc_time_stamp()) wait(next_tile_at_ - sc_time_stamp());
-  const sc_core::sc_time start = sc_time_stamp();
-  const int64_t period = depth + gap_cycles;
-  const int64_t cycles = tiles * period - gap_cycles;
-  const int64_t slack_cycles = (array_.output_fifo_words / array_.rows + 1) * period + 2 * array_.rows + array_.cols;
-  context_.wait_cycles(std::min(cycles, slack_cycles));
-  while (blocked) wait(blocked.negedge_event());
-  context_.wait_for_clock_edge();
-  context_.wait_cycles(cycles - slack_cycles);
-  context_.report("MACC array", "tiles", start);
-  next_tile_at_ = sc_time_stamp() + context_.cycles(gap_cycles);
+  pass.for_each_group(
+      array_.cols, rows_per_burst(context_.board, operands.conversion.out), [&](Range rows, Range cols) {
+        const TileRun run = schedule_.book(ceil_div(rows.size(), array_.rows), pass.depth.size(), gap_cycles);
+        out.send({&operands, context_.with_values ? &sums : nullptr, rows, cols, run});
+      });
 }
 
 }  // namespace fxsim

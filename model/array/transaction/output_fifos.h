@@ -4,36 +4,25 @@
 
 namespace fxsim {
 
-// The FIFOs below the rounders, a burst at a time. They hand each burst to WRITE when its last word is through, and
-// tell the array when WRITE has no room.
+// The FIFOs below the rounders, a burst at a time. They give WRITE a row a cycle. While WRITE has no room they take as
+// many more rows as they are deep, and then stall the array.
 class OutputFifos : public sc_core::sc_module {
  public:
-  OutputFifos(const sc_core::sc_module_name& name, const Context& context)
-      : sc_module(name), in("in", [this](const RoundedBurst& rounded) { queue_.push(rounded); }), context_(context) {
-    SC_HAS_PROCESS(OutputFifos);
-    SC_THREAD(run);
-  }
+  OutputFifos(const sc_core::sc_module_name& name, const Context& context, ArraySchedule& schedule);
 
   StreamIn<RoundedBurst> in;
   StreamOut<ResultBurst> out{"out"};
-  sc_core::sc_out<bool> blocked{"blocked"};
 
  private:
-  void run() {
-    while (true) {
-      const RoundedBurst& rounded = queue_.front();
-      if (rounded.complete_at > sc_core::sc_time_stamp()) wait(rounded.complete_at - sc_core::sc_time_stamp());
-      const sc_core::sc_time start = sc_core::sc_time_stamp();
-      blocked = true;  // undone within this delta cycle unless WRITE waits
-      out.send(rounded.burst);
-      blocked = false;
-      if (sc_core::sc_time_stamp() > start) context_.report("output FIFOs", "waiting for WRITE", start);
-      queue_.pop();
-    }
-  }
+  void receive(const RoundedBurst& rounded);
+  void run();
+  int64_t entry_cycle(const RoundedBurst& rounded, int64_t row) const;
+  int64_t overflow_cycle() const;
 
   const Context& context_;
-  JobQueue<RoundedBurst> queue_;
+  ArraySchedule& schedule_;
+  std::deque<RoundedBurst> bursts_;  // booked, and not yet taken by WRITE
+  sc_core::sc_event arrived_;
 };
 
 }  // namespace fxsim

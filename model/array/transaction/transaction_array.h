@@ -10,15 +10,14 @@ class TransactionArray : public ArrayUnit {
  public:
   TransactionArray(const sc_core::sc_module_name& name, Context& context)
       : ArrayUnit(name),
-        edge_fifos_("edge_fifos", context),
-        cells_("cells", context),
+        schedule_(context),
+        edge_fifos_("edge_fifos", context, schedule_),
+        cells_("cells", context, schedule_),
         rounders_("rounders", context),
-        output_fifos_("output_fifos", context) {
+        output_fifos_("output_fifos", context, schedule_) {
     context.connect(edge_fifos_.out.socket, cells_.in.socket);
     context.connect(cells_.out.socket, rounders_.in.socket);
     context.connect(rounders_.out.socket, output_fifos_.in.socket);
-    output_fifos_.blocked(blocked_);
-    cells_.blocked(blocked_);
   }
 
   TargetSocket& operands() override { return edge_fifos_.in.socket; }
@@ -27,11 +26,11 @@ class TransactionArray : public ArrayUnit {
   void set_lfsr_states(const std::vector<uint64_t>& states) override { rounders_.bank.states = states; }
 
  private:
+  ArraySchedule schedule_;
   EdgeFifos edge_fifos_;
   MaccArray cells_;
   ColumnRounders rounders_;
   OutputFifos output_fifos_;
-  sc_core::sc_signal<bool> blocked_{"blocked"};
 };
 
 }  // namespace fxsim

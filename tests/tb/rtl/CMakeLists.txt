@@ -35,10 +35,11 @@ target_include_directories(fxsim_verilated INTERFACE ${CMAKE_CURRENT_BINARY_DIR}
 verilate(fxsim_verilated SOURCES beside_dsp48e1.sv INCLUDE_DIRS ${rtl_dir}
   VERILATOR_ARGS ${compact_code} ${CMAKE_CURRENT_SOURCE_DIR}/cells_sim.vlt -v ${XILINX_CELLS_SIM})
 
-fxsim_test(rtl_tests LABEL heavy LIBRARIES fxsim_verilated fxsim_model SOURCES
+fxsim_test(rtl_tests LABEL heavy LIBRARIES fxsim_verilated fxsim_tb SOURCES
   dsp48e1_test.cpp
   macc_array_test.cpp
   rtl_array.cpp
+  three_models_test.cpp
 )
 
 add_test(NAME Synthesis COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/synthesis_test.py)

@@ -39,10 +39,7 @@ TEST_P(MaccArrayRtl, MatchesTheNaiveGemmAndTheCycleFormulaUnderStalls) {
   for (int i = 0; i < cases && !HasFailure(); ++i) {
     const GemmCase gemm = random_gemm();
     const RtlOptions options{.overlap_tiles = i % 3 != 0, .stall_percent = i % 2 * 40};
-    const int64_t tiles = ceil_div(gemm.m, build.rows) * ceil_div(gemm.n, build.cols);
-    const int64_t span = gemm.k + build.rows + build.cols - 2;
-    const int64_t period = options.overlap_tiles ? std::max<int64_t>(gemm.k, build.rows) : span;
-    EXPECT_EQ(run(gemm, options), (tiles - 1) * period + span) << gemm;
+    EXPECT_EQ(run(gemm, options), unstalled_cycles(gemm, build.rows, build.cols, options.overlap_tiles)) << gemm;
   }
   EXPECT_GT(stats.saturated, 0U);
   EXPECT_GT(stats.nonzero - stats.saturated - stats.lost, stats.values / 10) << "too few results show their rounding";

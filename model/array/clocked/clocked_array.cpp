@@ -1,0 +1,134 @@
+#include "model/array/clocked/clocked_array.h"
+
+namespace fxsim {
+
+using sc_core::sc_time_stamp;
+
+ClockedArray::ClockedArray(const sc_core::sc_module_name& name, Context& context)
+    : ArrayUnit(name),
+      context_(context),
+      in_("in", [this](const OperandPass& operands) { receive(operands); }),
+      datapath_("datapath", wires_, context),
+      pacer_("pacer", wires_, datapath_, context),
+      flow_("flow", wires_, datapath_, pacer_, context) {
+  SC_HAS_PROCESS(ClockedArray);
+  SC_THREAD(collect);
+}
+
+std::vector<uint64_t> ClockedArray::lfsr_states() const {
+  std::vector<uint64_t> states;
+  states.reserve(datapath_.feet.size());
+  for (const ColumnFoot& foot : datapath_.feet) states.push_back(foot.rounder.lfsr_state);
+  return states;
+}
+
+void ClockedArray::set_lfsr_states(const std::vector<uint64_t>& states) {
+  for (size_t c = 0; c < datapath_.feet.size(); ++c) datapath_.feet[c].rounder.lfsr_state = states.at(c);
+}
+
+void ClockedArray::add_to(sc_core::sc_trace_file* file) const {
+  wires_.add_to(file);
+  datapath_.add_to(file);
+}
+
+void ClockedArray::receive(const OperandPass& operands) {
+  const ArrayConfig& array = context_.board.array;
+  const Pass& pass = operands.pass;
+  const auto ends_gemm = [&](Range rows, Range cols) {
+    return pass.ends_gemm && rows.end == pass.rows.end && cols.end == pass.cols.end;
+  };
+  if (pass.last_piece()) {
+    pass.for_each_group(array.cols, rows_per_burst(context_.board, operands.conversion.out),
+                        [&](Range rows, Range cols) {
+                          bursts_.push({&operands.gemm->out, rows, cols, nullptr, ends_gemm(rows, cols)});
+                        });
+  }
+
+  context_.wait_for_clock_edge();
+  const bool takes_turns = pass.rows.size() > array.rows || pass.cols.size() > array.cols;
+  const bool starts_sums = takes_turns || pass.first_piece();
+  const bool drains = takes_turns || pass.last_piece();
+  wires_.feeder_valid.write(true);
+  pass.for_each_group(array.cols, array.rows, [&](Range rows, Range cols) {
+    for (int c = 0; drains && c < array.cols; ++c) {
+      const bool biased = !operands.bias.empty() && c < cols.size();
+      datapath_.feet[c].rounder.expect({.conversion = operands.conversion,
+                                        .bias = biased ? operands.bias[cols.begin - pass.cols.begin + c] : 0,
+                                        .unpark = takes_turns && !pass.first_piece(),
+                                        .park = !pass.last_piece()});
+    }
+    feed_tile(operands, rows, cols, starts_sums ? TaggedOperand::kFirst : 0,
+              (drains ? TaggedOperand::kLast : 0) | (ends_gemm(rows, cols) ? TaggedOperand::kEndsGemm : 0));
+  });
+  wires_.feeder_valid.write(false);
+}
+
+void ClockedArray::feed_tile(const OperandPass& operands, Range rows, Range cols, uint8_t first_tags,
+                             uint8_t last_tags) {
+  const int64_t steps = operands.pass.depth.size();
+  int64_t pair = 0;
+  int half = 0;
+  for (int64_t step = 0; step < steps; ++step) {
+    offer(operands, rows, cols, pair, half,
+          TaggedOperand::kValid | (step == 0 ? first_tags : 0) | (step == steps - 1 ? last_tags : 0));
+    await_edge_with(wires_.edge_push);
+    context_.wait_for_clock_edge();
+    if (operands.a != nullptr && ++half == operands.a->pair_starts[pair + 1] - operands.a->pair_starts[pair]) {
+      ++pair;
+      half = 0;
+    }
+  }
+}
+
+// Puts one column of A and one row of B before the edge FIFOs.
+void ClockedArray::offer(const OperandPass& operands, Range rows, Range cols, int64_t pair, int half, uint8_t tags) {
+  const auto drive = [&](std::deque<EdgeLane>& lanes, int64_t real_lanes, const auto& word_of) {
+    int64_t index = 0;
+    for (EdgeLane& lane : lanes) {
+      const bool real = index < real_lanes;
+      lane.in.write({real && context_.with_values ? word_of(index) : 0,
+                     static_cast<uint8_t>(tags | (real ? TaggedOperand::kReal : 0))});
+      ++index;
+    }
+  };
+  const int64_t row = rows.begin - operands.pass.rows.begin;
+  const int64_t col = cols.begin - operands.pass.cols.begin;
+  drive(datapath_.left, rows.size(), [&](int64_t r) { return operands.a->word(row + r, pair, half); });
+  drive(datapath_.top, cols.size(), [&](int64_t c) { return operands.b->word(pair, half, col + c); });
+}
+
+// Moves a row a cycle from the output FIFOs into the half of WRITE's buffer that is filling.
+void ClockedArray::collect() {
+  while (true) {
+    ResultBurst burst = bursts_.front();
+    const int word_bytes = burst.out->format.bytes();
+    words_.resize(burst.rows.size() * burst.cols.size() * word_bytes);
+    context_.wait_for_clock_edge();
+    wires_.write_ready.write(true);
+    for (int64_t row = 0; row < burst.rows.size(); ++row) {
+      await_edge_with(wires_.output_pop);
+      with_word_type(word_bytes, [&]<class Word>(Word) {
+        Word* words = reinterpret_cast<Word*>(words_.data()) + row * burst.cols.size();
+        for (int c = 0; c < burst.cols.size(); ++c) words[c] = datapath_.feet[c].fifo.head.read().word;
+      });
+    }
+    context_.wait_for_clock_edge();
+    wires_.write_ready.write(false);
+    context_.report("column rounders", "drain", sc_time_stamp() - context_.cycles(burst.rows.size()));
+
+    if (context_.with_values) burst.words = words_.data();
+    const sc_core::sc_time start = sc_time_stamp();
+    out_.send(burst);
+    if (sc_time_stamp() > start) context_.report("output FIFOs", "waiting for WRITE", start);
+    bursts_.pop();
+  }
+}
+
+// Returns at a rising edge, before the registers have changed.
+void ClockedArray::await_edge_with(const Wire<bool>& strobe) {
+  do {
+    wait(wires_.clock.posedge_event());
+  } while (!strobe.read());
+}
+
+}  // namespace fxsim

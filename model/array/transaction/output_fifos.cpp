@@ -1,0 +1,61 @@
+#include "model/array/transaction/output_fifos.h"
+
+#include "model/array/pipeline.h"
+
+namespace fxsim {
+
+using sc_core::sc_time;
+using sc_core::sc_time_stamp;
+
+OutputFifos::OutputFifos(const sc_core::sc_module_name& name, const Context& context, ArraySchedule& schedule)
+    : sc_module(name),
+      in("in", [this](const RoundedBurst& rounded) { receive(rounded); }),
+      context_(context),
+      schedule_(schedule) {
+  SC_HAS_PROCESS(OutputFifos);
+  SC_THREAD(run);
+}
+
+void OutputFifos::receive(const RoundedBurst& rounded) {
+  bursts_.push_back(rounded);
+  if (schedule_.limit() == ArraySchedule::kNever) schedule_.set_limit(overflow_cycle());
+  arrived_.notify();
+}
+
+void OutputFifos::run() {
+  while (true) {
+    const sc_time ready_at = sc_time_stamp();
+    while (bursts_.empty()) wait(arrived_);
+    const RoundedBurst& rounded = bursts_.front();
+    const int64_t rows = rounded.burst.rows.size();
+    const sc_time entered_at = schedule_.end_of(entry_cycle(rounded, rows - 1));
+    context_.wait_until(std::max(entered_at + context_.cycles(1), ready_at + context_.cycles(rows)));
+    context_.report("column rounders", "drain", sc_time_stamp() - context_.cycles(rows));
+
+    const sc_time start = sc_time_stamp();
+    out.send(rounded.burst);
+    if (sc_time_stamp() > start) context_.report("output FIFOs", "waiting for WRITE", start);
+    context_.wait_for_clock_edge();
+    bursts_.pop_front();
+    schedule_.move_limit(overflow_cycle());
+  }
+}
+
+// The array cycle in which a row of a burst comes in.
+int64_t OutputFifos::entry_cycle(const RoundedBurst& rounded, int64_t row) const {
+  const ArrayConfig& array = context_.board.array;
+  const int64_t last_step = (row / array.rows + 1) * rounded.tiles.depth - 1;
+  return rounded.tiles.cycle_of(last_step) + result_latency_cycles(array) + row % array.rows;
+}
+
+// That of the first row for which there is no room until WRITE has taken the oldest burst.
+int64_t OutputFifos::overflow_cycle() const {
+  int64_t row = context_.board.array.output_fifo_words;
+  for (size_t i = 1; i < bursts_.size(); ++i) {
+    if (row < bursts_[i].burst.rows.size()) return entry_cycle(bursts_[i], row);
+    row -= bursts_[i].burst.rows.size();
+  }
+  return ArraySchedule::kNever;
+}
+
+}  // namespace fxsim
