@@ -25,8 +25,10 @@ fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
   model/arith/lfsr_test.cpp
 )
 
-fxsim_test(clocked_tests LIBRARIES fxsim_tb SOURCES
+fxsim_test(clocked_tests LIBRARIES fxsim_training SOURCES
   model/array/clocked/clocked_array_test.cpp
+  model/array/clocked/training_test.cpp
+  tb/waveform_test.cpp
 )
 
 if(FXSIM_HEAVY_TESTS)
