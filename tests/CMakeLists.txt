@@ -19,6 +19,11 @@ function(fxsim_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${ARG_LABEL})
 endfunction()
 
+add_library(fxsim_program_support STATIC support/program.cpp)
+target_link_libraries(fxsim_program_support PUBLIC GTest::gmock nlohmann_json::nlohmann_json fxsim_arith)
+target_compile_definitions(fxsim_program_support PUBLIC FXSIM_PROGRAM="$<TARGET_FILE:fxsim>")
+add_dependencies(fxsim_program_support fxsim)
+
 fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
   model/arith/convert_test.cpp
   model/arith/format_test.cpp

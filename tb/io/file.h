@@ -41,4 +41,7 @@ class AtomicFile {
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
 
+// Deletes what killed writers left in a folder. Nothing else may be writing there.
+void remove_abandoned_temporaries(const std::filesystem::path& folder);
+
 }  // namespace fxsim

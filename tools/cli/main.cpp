@@ -20,6 +20,9 @@ struct Subcommand {
 };
 
 constexpr std::array kSubcommands = {
+    Subcommand{"train", "train a network through the simulated FPGA", run_train},
+    Subcommand{"estimate", "time, energy and resources of one step, without data", run_estimate},
+    Subcommand{"eval", "test error and inference cost of saved weights", run_eval},
     Subcommand{"gemm", "multiply two matrices on the array", run_gemm},
     Subcommand{"dram", "replay a trace of requests through the DDR3 controller", run_dram},
     Subcommand{"data", "download the published data sets, or list those at hand", run_data},

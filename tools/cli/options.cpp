@@ -126,10 +126,11 @@ std::optional<int64_t> Options::integer(const char* name, int64_t min, int64_t m
   return naming(std::string("--") + name, [&] { return parse_integer(*given, min, max); });
 }
 
-ConfigRequest Options::config_request(bool with_workload) const {
+ConfigRequest Options::config_request(bool with_workload, const std::optional<std::filesystem::path>& saved) const {
   ConfigRequest request;
   request.board = text("board");
   request.config = text("config");
+  if (saved) request.config = saved;
   std::vector<const char*> keys = {"seed"};
   if (with_workload) {
     if (!operands_.empty()) request.workload = operands_.front();

@@ -42,7 +42,8 @@ class Options {
   std::optional<int64_t> integer(const char* name, int64_t min, int64_t max) const;
 
   // From configuration_flags(). With a workload, also from the first operand, --fl, --rounding, --epochs and --batch.
-  ConfigRequest config_request(bool with_workload) const;
+  // `saved` stands in for --config.
+  ConfigRequest config_request(bool with_workload, const std::optional<std::filesystem::path>& saved = {}) const;
   // From simulation_flags(). Also chooses the SIMD target.
   BenchOptions bench_options() const;
 

@@ -8,6 +8,9 @@ namespace fxsim {
 
 using Arguments = std::vector<std::string>;
 
+int run_train(const Arguments& arguments);
+int run_estimate(const Arguments& arguments);
+int run_eval(const Arguments& arguments);
 int run_gemm(const Arguments& arguments);
 int run_dram(const Arguments& arguments);
 int run_data(const Arguments& arguments);

@@ -39,6 +39,7 @@ void print_tensors(const Json& tensors) {
   Table table("llllrrr");
   table.add({"layer", "tensor", "format", "range", "used", "saturated", "lost to zero"});
   for (const Json& tensor : tensors) {
+    if (tensor.at("tensor").get<std::string>().starts_with("bias")) continue;
     table.add({tensor.at("layer"), tensor.at("tensor"), tensor.at("format"), fmt::format("+-{}", real(tensor, "limit")),
                fmt::format("{:.1f}%", real(tensor, "range_used_pct")),
                fmt::format("{:.2f}%", real(tensor, "saturated_pct")),
@@ -53,7 +54,8 @@ void add_accuracy(const Json& result, Table& table) {
   };
   add_error("test error", "test_error_pct");
   add_error("validation error", "validation_error_pct");
-  if (result.contains("train_loss")) table.add({"training loss", fmt::format("{:.4f}", real(result, "train_loss"))});
+  if (result.value("train_loss", Json()).is_number())
+    table.add({"training loss", fmt::format("{:.4f}", real(result, "train_loss"))});
 }
 
 void add_hardware(const Json& hardware, const Json& resources, const Json& config, Table& table) {
@@ -92,7 +94,7 @@ void print_tables(const Json& result, std::string_view title) {
   if (!hardware.is_null()) add_hardware(hardware, result.at("resources"), result.at("config"), table);
   if (result.contains("weights_sha256")) table.add({"weights SHA-256", result["weights_sha256"]});
   const Json& simulator = result.at("simulator");
-  if (simulator.contains("seconds_per_step")) {
+  if (simulator.value("seconds_per_step", Json()).is_number()) {
     table.add(
         {"simulator", fmt::format("{} a step; threads {}, {}", with_prefix(real(simulator, "seconds_per_step"), "s"),
                                   simulator.at("threads").dump(), simulator.at("simd").get<std::string>())});

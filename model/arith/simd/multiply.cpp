@@ -26,7 +26,7 @@ HWY_INLINE V32 dot_pairs(V32 sum, V32 a, V32 b) {
   const V32 some =
       hn::ReorderWidenMulAccumulate(D32{}, hn::BitCast(d16, a), hn::BitCast(d16, b), hn::Zero(D32{}), rest);
   sum = hn::Add(sum, hn::RearrangeToOddPlusEven(some, rest));
-#if HWY_ARCH_X86
+#if HWY_ARCH_X86 && !HWY_COMPILER_CLANG
   asm("" : "+v"(sum.raw));  // or GCC multiplies the whole tile before it adds, and runs out of registers
 #endif
   return sum;

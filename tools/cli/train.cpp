@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tb/io/text.h"
+#include "tools/cli/subcommands.h"
+#include "tools/cli/summary.h"
+#include "tools/cli/training_run.h"
+
+namespace fxsim {
+namespace {
+
+constexpr int64_t kCheckpointSeconds = 300;
+
+Options train_options() {
+  Options options(
+      "train WORKLOAD [FLAGS]",
+      "Trains a network through the simulated FPGA, and gives test error, cycles and energy for the same bits.\n"
+      "WORKLOAD is mnist-dnn, mnist-cnn, cifar10-cnn, cifar10-cnn-finetune, or a YAML or ONNX file.",
+      "  fxsim train mnist-dnn --data ~/data --epochs 1\n"
+      "  fxsim train mnist-cnn --fl 12 --rounding nearest --out runs/nearest\n"
+      "  fxsim train --out runs/nearest --resume --epochs 40");
+  options.group("Training").value("data", "PATH", "the data set's folder, or the one above it (default: FXSIM_DATA)");
+  add_recipe_flags(options);
+  options.value("epochs", "N", "passes over the training set")
+      .value("steps", "N", "stop after this many steps in all")
+      .value("test-samples", "N", "evaluate on only the first N; 0 skips evaluation")
+      .value("out", "DIR", "keep result.json, the weights and a checkpoint here")
+      .flag("resume", "go on from the checkpoint in --out, if there is one, to the same bits")
+      .value("checkpoint-seconds", "N", "also save this often within an epoch (default 300)")
+      .configuration_flags()
+      .simulation_flags()
+      .output_flags();
+  return options;
+}
+
+// A run that is resumed without flags of its own takes its configuration from its folder. A workload file is read
+// again, so that an edit to it is not passed over in silence.
+bool takes_saved_configuration(const Options& options) {
+  if (options.operands().empty()) return !options.has("config");
+  const auto given = [&](const char* flag) { return options.has(flag); };
+  return !std::filesystem::is_regular_file(options.operands()[0]) &&
+         std::ranges::none_of(std::array{"board", "set", "config", "seed", "rounding", "fl", "batch"}, given);
+}
+
+}  // namespace
+
+int run_train(const Arguments& arguments) {
+  Options options = train_options();
+  if (!options.parse(arguments, 1)) return 0;
+  const BenchOptions bench_options = options.bench_options();
+  if (options.has("resume") && !options.has("out"))
+    throw InputError("--resume: there is nothing to go on from: give the run's folder as --out");
+  std::optional<RunFolder> folder;
+  if (options.has("out")) folder.emplace(*options.text("out"), options.has("resume"));
+  std::optional<Checkpoint> checkpoint;
+  if (folder && std::filesystem::exists(folder->checkpoint())) checkpoint = read_checkpoint(folder->checkpoint());
+
+  const bool saved = checkpoint && std::filesystem::exists(folder->result()) && takes_saved_configuration(options);
+  const ConfigRequest request = options.config_request(true, saved ? std::optional(folder->result()) : std::nullopt);
+  const RunConfig config = resolve_workload(request);
+  require_trainable(*config.workload);
+  if (checkpoint) require_same_run(*checkpoint, config, folder->checkpoint());
+  Json earlier = earlier_command_config(request, "train");
+  if (saved || options.has("epochs")) earlier.erase("steps");
+  const TrainingLimits limits{count_flag(options, "steps", 0, earlier),
+                              count_flag(options, "test-samples", 0, earlier)};
+  const std::chrono::seconds interval(options.integer("checkpoint-seconds", 0, INT32_MAX).value_or(kCheckpointSeconds));
+
+  const std::unique_ptr<Engine> engine = make_engine(config, bench_options);
+  const Dataset data = load_workload_data(options, *config.workload, earlier);
+  TrainingRun run({config, data, *engine, limits, bench_options, folder ? &*folder : nullptr, interval});
+  if (checkpoint) run.resume(*checkpoint);
+  checkpoint.reset();
+
+  const Json result = run.run();
+  if (result["complete"] == false) {
+    fmt::print(stderr, "fxsim: stopped at step {} and saved in {}: add --resume to go on\n", result["steps"].dump(),
+               printable(*options.text("out")));
+    return 1;
+  }
+  print_result(result, options.has("json"),
+               fmt::format("{}: {} steps on {}", run_title(config), result["steps"].dump(), data.name));
+  return 0;
+}
+
+}  // namespace fxsim

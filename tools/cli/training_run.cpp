@@ -1,0 +1,162 @@
+#include "tools/cli/training_run.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "model/cost/energy.h"
+#include "tb/io/file.h"
+#include "tb/io/text.h"
+#include "tools/cli/progress.h"
+#include "workloads/run/weights_folder.h"
+#include "workloads/training/hints.h"
+#include "workloads/training/parameter_words.h"
+
+namespace fxsim {
+namespace {
+
+volatile std::sig_atomic_t stop_requested = 0;
+
+// The run then ends after its present step, however many signals follow: Slurm and shells often send several.
+void catch_stop_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { stop_requested = 1; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+Json error_json(const std::optional<Score>& score) { return score ? Json(score->error_pct()) : Json(); }
+
+std::string epoch_line(const EpochRecord& record, int epochs) {
+  std::string line = fmt::format("epoch {}/{}: training loss {:.4f}", record.epoch, epochs, record.train.mean_loss());
+  if (record.validation) line += fmt::format(", validation error {:.2f}%", record.validation->error_pct());
+  if (record.test) line += fmt::format(", test error {:.2f}%", record.test->error_pct());
+  return line;
+}
+
+}  // namespace
+
+// Keys that the checkpoint lacks, other than in a list, came with a later release, and are let pass.
+void require_same_run(const Checkpoint& checkpoint, const RunConfig& config, const std::filesystem::path& path) {
+  const Json before = Json::parse(checkpoint.config).flatten();
+  const Json now = to_json(config).flatten();
+  const auto refuse = [&](std::string key, const Json& was, const Json& is) {
+    std::ranges::replace(key, '/', '.');
+    return InputError(fmt::format("{}: that run has {} = {}, not {}: repeat its flags, or give only --out and --resume",
+                                  path.string(), key.substr(1), was.dump(), is.dump()));
+  };
+  for (const auto& item : before.items()) {
+    const Json value = now.value(item.key(), Json());
+    if (item.key() != "/epochs" && value != item.value()) throw refuse(item.key(), item.value(), value);
+  }
+  const auto starts_index = [](char first, char second) { return first == '/' && second >= '0' && second <= '9'; };
+  for (const auto& item : now.items()) {
+    const bool in_list = std::ranges::adjacent_find(item.key(), starts_index) != item.key().end();
+    if (in_list && !before.contains(item.key())) throw refuse(item.key(), Json(), item.value());
+  }
+}
+
+TrainingRun::TrainingRun(const Setup& setup)
+    : setup_(setup),
+      workload_(*setup.config.workload),
+      trainer_(workload_, setup.data, setup.config.seed, setup.limits, setup.engine) {}
+
+void TrainingRun::resume(const Checkpoint& checkpoint) {
+  const std::string path = setup_.folder->checkpoint().string();
+  if (checkpoint.data_sha256 != setup_.data.sha256) {
+    throw InputError(fmt::format("{}: that run trained on other data than {}: give --data the same set", path,
+                                 setup_.data.folder.string()));
+  }
+  if (checkpoint.progress.steps > trainer_.total_steps()) {
+    throw InputError(
+        fmt::format("{}: that run is at step {}, in epoch {}, and so past the end asked for: raise --epochs or --steps",
+                    path, checkpoint.progress.steps, checkpoint.progress.epoch));
+  }
+  trainer_.resume(checkpoint.progress, checkpoint.state);
+}
+
+Json TrainingRun::run() {
+  if (setup_.folder != nullptr) catch_stop_signals();
+  train();
+  setup_.engine.finish();
+  return save(true);
+}
+
+void TrainingRun::train() {
+  const RunProgress& at = trainer_.progress();
+  Progress progress(at.steps, trainer_.total_steps());
+  progress.say(
+      printable(fmt::format("training {}, on {} from {}{}", run_title(setup_.config), setup_.data.name,
+                            setup_.data.folder.string(), at.steps > 0 ? fmt::format(", from step {}", at.steps) : "")));
+  auto saved_at = std::chrono::steady_clock::now();
+  while (!trainer_.done() && stop_requested == 0) {
+    const bool ended_epoch = trainer_.step();
+    if (ended_epoch) progress.say(epoch_line(at.epochs.back(), workload_.epochs));
+    progress.update(at.steps, fmt::format("epoch {}/{}", at.epoch, workload_.epochs));
+    const bool due = ended_epoch || std::chrono::steady_clock::now() - saved_at >= setup_.checkpoint_interval;
+    if (due && setup_.folder != nullptr && !trainer_.done()) {
+      save(false);
+      saved_at = std::chrono::steady_clock::now();
+    }
+  }
+}
+
+// The checkpoint goes first: the other files can be made again from it.
+Json TrainingRun::save(bool last) {
+  const RunProgress& progress = trainer_.progress();
+  const Checkpoint checkpoint{dump_result(to_json(setup_.config)), setup_.data.sha256, progress, setup_.engine.state()};
+  if (setup_.folder != nullptr) write_checkpoint(setup_.folder->checkpoint(), checkpoint);
+  Json result = result_of(checkpoint.state, trainer_.done() ? trainer_.partial_epoch() : std::nullopt);
+  if (setup_.folder == nullptr) return result;
+  if (last) {
+    write_weights(setup_.folder->weights(), workload_,
+                  {to_reals(checkpoint.state.parameters, workload_, progress.epoch), progress.epoch, progress.steps});
+  }
+  write_file_atomically(setup_.folder->result(), dump_result(result));
+  return result;
+}
+
+Json TrainingRun::epoch_json(const EpochRecord& record) const {
+  Json json{{"epoch", record.epoch},
+            {"steps", record.steps},
+            {"learning_rate", learning_rate_at(workload_.learning_rate, record.epoch)},
+            {"train_loss", record.train.mean_loss()},
+            {"train_error_pct", record.train.error_pct()},
+            {"test_error_pct", error_json(record.test)},
+            {"validation_error_pct", error_json(record.validation)},
+            {"cycles", nullptr},
+            {"seconds", nullptr},
+            {"joules", nullptr},
+            {"tensors", tensors_json(record.tensors)}};
+  if (const auto resources = setup_.engine.resources()) {
+    json["cycles"] = record.usage.cycles;
+    json["seconds"] = record.usage.seconds(setup_.config.board);
+    json["joules"] = energy_of(record.usage, setup_.config.board, *resources).joules();
+  }
+  return json;
+}
+
+Json TrainingRun::result_of(const EngineState& state, const std::optional<EpochRecord>& partial) const {
+  const RunProgress& progress = trainer_.progress();
+  Json epochs = Json::array();
+  for (const EpochRecord& record : progress.epochs) epochs.push_back(epoch_json(record));
+  if (partial) epochs.push_back(epoch_json(*partial));
+
+  Json result = result_header("train", setup_.config,
+                              {{"steps", json_or_null(setup_.limits.steps)},
+                               {"test_samples", json_or_null(setup_.limits.test_samples)},
+                               {"data", std::filesystem::absolute(setup_.data.folder).string()}});
+  result.update({{"complete", trainer_.done()}, {"data", data_json(setup_.data)}, {"steps", progress.steps}});
+  for (const char* key : {"test_error_pct", "validation_error_pct", "train_loss"})
+    result[key] = epochs.empty() ? Json() : epochs.back()[key];
+  result["weights_sha256"] = parameters_sha256(state.parameters);
+  add_engine_result(setup_.engine, progress.account.parts, setup_.config.board, result);
+  result["tensors"] = tensors_json(progress.account.tensors);
+  result["hints"] = format_hints(progress.account.tensors, workload_.rounding);
+  result["epochs"] = std::move(epochs);
+  result["simulator"] = simulator_json(setup_.bench_options);
+  result["simulator"]["seconds_per_step"] = json_or_null(trainer_.seconds_per_step());
+  return result;
+}
+
+}  // namespace fxsim

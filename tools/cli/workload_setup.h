@@ -1,0 +1,38 @@
+// What train, eval and estimate set up alike.
+#pragma once
+
+#include <memory>
+
+#include "tools/cli/options.h"
+#include "tools/cli/result_json.h"
+#include "workloads/training/engine.h"
+
+namespace fxsim {
+
+// --rounding, --fl and --batch, in the present group.
+void add_recipe_flags(Options& options);
+
+// The run's configuration, which is sure to have a workload.
+RunConfig resolve_workload(const ConfigRequest& request);
+
+// A count from its flag, or else from the config.command of the run that is repeated.
+std::optional<int64_t> count_flag(const Options& options, const char* name, int64_t min, const Json& earlier);
+
+// From --data, the usual places, or else where the run that is repeated found it.
+Dataset load_workload_data(const Options& options, const Workload& workload, const Json& earlier);
+Json data_json(const Dataset& data);
+
+std::unique_ptr<Engine> make_engine(const RunConfig& config, const BenchOptions& options);
+
+// As add_hardware_result(), with nulls for a floating-point engine.
+void add_engine_result(const Engine& engine, const std::vector<PartProfile>& parts, const Board& board, Json& result);
+
+// "mnist-dnn on paper, stochastic rounding"
+std::string run_title(const RunConfig& config);
+
+template <class T>
+Json json_or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+}  // namespace fxsim

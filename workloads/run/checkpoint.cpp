@@ -1,0 +1,150 @@
+#include "workloads/run/checkpoint.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "model/error.h"
+#include "tb/io/file.h"
+#include "tb/io/sha256.h"
+
+namespace fxsim {
+
+// The names of these members are the file's keys: renaming one needs a migration.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Format, il, fl)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConvertStats, values, nonzero, lost, saturated, wrapped, min_sum, max_sum, min_word,
+                                   max_word)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorName, layer, tensor, format, from_gemm)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorProfile, name, stats)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, name, pass, m, n, k)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RandomState, columns, lanes)
+
+void to_json(nlohmann::json& json, const Usage& usage) {
+  Usage::for_each_count([&](const char* name, const auto& count) { json[name] = count; }, usage);
+}
+void from_json(const nlohmann::json& json, Usage& usage) {
+  Usage::for_each_count([&](const char* name, auto& count) { json.at(name).get_to(count); }, usage);
+}
+
+// The loss goes by its bits, since JSON has no NaN.
+void to_json(nlohmann::json& json, const Score& score) {
+  json = {{"samples", score.samples}, {"wrong", score.wrong}, {"loss_bits", std::bit_cast<uint64_t>(score.loss)}};
+}
+void from_json(const nlohmann::json& json, Score& score) {
+  score = {json.at("samples"), json.at("wrong"), std::bit_cast<double>(json.at("loss_bits").get<uint64_t>())};
+}
+
+void to_json(nlohmann::json& json, const EpochRecord& record) {
+  json = {{"epoch", record.epoch},
+          {"steps", record.steps},
+          {"usage", record.usage},
+          {"train", record.train},
+          {"tensors", record.tensors}};
+  if (record.test) json["test"] = *record.test;
+  if (record.validation) json["validation"] = *record.validation;
+}
+void from_json(const nlohmann::json& json, EpochRecord& record) {
+  record = {json.at("epoch"), json.at("steps"), json.at("usage"), json.at("train"), {}, {}, json.at("tensors")};
+  if (json.contains("test")) record.test = json["test"].get<Score>();
+  if (json.contains("validation")) record.validation = json["validation"].get<Score>();
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartProfile, part, usage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Account, parts, tensors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunProgress, epoch, batches, steps, train, account, epochs)
+
+namespace {
+
+constexpr std::string_view kCheckpointMagic = "fxsim checkpoint ";
+constexpr int kCheckpointVersion = 1;
+constexpr size_t kChecksumDigits = 64;
+constexpr size_t kMaxCheckpointBytes = size_t{1} << 36;
+
+// Visits the vectors of words in the file's order.
+template <class State, class Visitor>
+void for_each_vector(State& state, const Visitor& visit) {
+  for (auto* set : {&state.parameters, &state.velocities}) {
+    for (auto& layer : *set) {
+      visit(layer.weights);
+      visit(layer.bias);
+    }
+  }
+}
+
+Checkpoint parse_checkpoint(std::string_view header_line, std::string_view words) {
+  const nlohmann::json header = nlohmann::json::parse(header_line);
+  const nlohmann::json& sizes = header.at("sizes");
+  const size_t layers = header.at("layers");
+  if (sizes.size() != 2 * layers && sizes.size() != 4 * layers) throw std::length_error("sizes");
+  Checkpoint checkpoint{
+      header.at("config"),
+      header.at("data_sha256"),
+      header.at("progress"),
+      {Parameters<int32_t>(layers), Parameters<int32_t>(sizes.size() / 2 - layers), header.at("random")}};
+  size_t next = 0;
+  for_each_vector(checkpoint.state, [&](std::vector<int32_t>& values) {
+    const size_t count = sizes.at(next++);
+    if (count > words.size() / sizeof(int32_t)) throw std::length_error("words");
+    values.resize(count);
+    if (count > 0) std::memcpy(values.data(), words.data(), count * sizeof(int32_t));
+    words.remove_prefix(count * sizeof(int32_t));
+  });
+  return checkpoint;
+}
+
+}  // namespace
+
+void write_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+  nlohmann::json header{{"config", checkpoint.config},
+                        {"data_sha256", checkpoint.data_sha256},
+                        {"progress", checkpoint.progress},
+                        {"random", checkpoint.state.random},
+                        {"layers", checkpoint.state.parameters.size()}};
+  for_each_vector(checkpoint.state,
+                  [&](const std::vector<int32_t>& values) { header["sizes"].push_back(values.size()); });
+
+  AtomicFile file(path);
+  Sha256 checksum;
+  const auto write = [&](std::string_view bytes) {
+    checksum.update(bytes);
+    file.write(bytes);
+  };
+  write(fmt::format("{}{}\n{}\n", kCheckpointMagic, kCheckpointVersion,
+                    header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
+  for_each_vector(checkpoint.state, [&](const std::vector<int32_t>& values) {
+    write({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(int32_t)});
+  });
+  file.write(checksum.hex());
+  file.commit();
+}
+
+Checkpoint read_checkpoint(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, kMaxCheckpointBytes);
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(
+        fmt::format("{}: {}: restore it from a copy, or start again in another folder", path.string(), cause));
+  };
+  if (!bytes.starts_with(kCheckpointMagic)) throw refuse("is not an fxsim checkpoint");
+  const long version = std::strtol(bytes.c_str() + kCheckpointMagic.size(), nullptr, 10);
+  if (version > kCheckpointVersion) {
+    throw InputError(fmt::format("{}: has format version {}, and this fxsim reads up to {}: use a later fxsim",
+                                 path.string(), version, kCheckpointVersion));
+  }
+  const std::string_view body =
+      std::string_view(bytes).substr(0, bytes.size() - std::min(bytes.size(), kChecksumDigits));
+  if (sha256_hex(body) != bytes.substr(body.size())) throw refuse("is damaged or cut short (its checksum is wrong)");
+
+  const size_t header_start = body.find('\n') + 1;
+  const size_t words_start = body.find('\n', header_start) + 1;
+  try {
+    return parse_checkpoint(body.substr(header_start, words_start - header_start), body.substr(words_start));
+  } catch (const nlohmann::json::exception&) {
+    throw refuse("is damaged (its header cannot be read)");
+  } catch (const std::length_error&) {
+    throw refuse("is damaged (its sizes do not add up)");
+  }
+}
+
+}  // namespace fxsim

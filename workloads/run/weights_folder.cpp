@@ -1,0 +1,89 @@
+#include "workloads/run/weights_folder.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/error.h"
+#include "tb/io/file.h"
+#include "tb/io/text.h"
+#include "workloads/data/npy.h"
+
+namespace fxsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Bytes that a file name cannot safely hold become %XX.
+fs::path file_of(const fs::path& folder, const Layer& layer, std::string_view kind) {
+  std::string name;
+  for (const char c : layer.name) {
+    const bool safe =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (!name.empty() && (c == '-' || c == '.'));
+    name += safe ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return folder / fmt::format("{}.{}.npy", name, kind);
+}
+
+std::vector<int64_t> weight_shape(const Layer& layer) {
+  if (layer.type == LayerType::kDense) return {layer.output.channels, layer.fan_in()};
+  return {layer.output.channels, layer.input.channels, layer.window.y.kernel, layer.window.x.kernel};
+}
+
+std::vector<float> read_shaped(const fs::path& path, const std::vector<int64_t>& shape) {
+  if (!fs::exists(path)) {
+    throw InputError(fmt::format(
+        "{}: is missing: give --weights the folder that 'fxsim train --out' wrote for this workload", path.string()));
+  }
+  if (npy_holds_integers(path)) {
+    throw InputError(
+        fmt::format("{}: holds integers, whose format is unknown: save the real values as floats", path.string()));
+  }
+  RealArray array = read_npy_reals(path);
+  if (array.shape != shape) {
+    throw InputError(
+        fmt::format("{}: has shape ({}), and the layer needs ({}): use the workload that it was trained with",
+                    path.string(), fmt::join(array.shape, ", "), fmt::join(shape, ", ")));
+  }
+  return std::move(array.values);
+}
+
+void read_about(const fs::path& path, SavedWeights& weights) {
+  if (!fs::exists(path)) return;
+  const auto about = nlohmann::json::parse(read_text_file(path, size_t{1} << 16), nullptr, false);
+  const auto counts = [&](const char* key) { return about.contains(key) && about[key].is_number_unsigned(); };
+  if (!counts("epoch") || !counts("steps"))
+    throw InputError(path.string() + ": lacks a whole 'epoch' and 'steps': mend it, or delete it");
+  weights.epoch = std::clamp<uint64_t>(about["epoch"], 1, INT32_MAX);
+  weights.steps = about["steps"];
+}
+
+}  // namespace
+
+void write_weights(const fs::path& folder, const Workload& workload, const SavedWeights& weights) {
+  fs::create_directories(folder);
+  for (size_t index = 0; index < workload.layers.size(); ++index) {
+    const Layer& layer = workload.layers[index];
+    if (!layer.has_weights()) continue;
+    write_npy(file_of(folder, layer, "weight"), weight_shape(layer), weights.parameters[index].weights);
+    if (layer.bias) write_npy(file_of(folder, layer, "bias"), {layer.output.channels}, weights.parameters[index].bias);
+  }
+  write_file_atomically(folder / "about.json", fmt::format("{{\"format_version\": 1, \"epoch\": {}, \"steps\": {}}}\n",
+                                                           weights.epoch.value_or(1), weights.steps));
+}
+
+SavedWeights read_weights(const fs::path& folder, const Workload& workload) {
+  const fs::path inner = fs::is_directory(folder / "weights") ? folder / "weights" : folder;
+  SavedWeights weights{Parameters<float>(workload.layers.size()), {}};
+  for (size_t index = 0; index < workload.layers.size(); ++index) {
+    const Layer& layer = workload.layers[index];
+    if (!layer.has_weights()) continue;
+    weights.parameters[index].weights = read_shaped(file_of(inner, layer, "weight"), weight_shape(layer));
+    if (layer.bias)
+      weights.parameters[index].bias = read_shaped(file_of(inner, layer, "bias"), {layer.output.channels});
+  }
+  read_about(inner / "about.json", weights);
+  return weights;
+}
+
+}  // namespace fxsim

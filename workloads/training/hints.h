@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workloads/lowering/profile.h"
+
+namespace fxsim {
+
+// Up to three lines, worst first, on formats that probably hurt the training, each with a change to try.
+std::vector<std::string> format_hints(const std::vector<TensorProfile>& tensors, Rounding rounding);
+
+}  // namespace fxsim
