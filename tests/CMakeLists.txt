@@ -73,3 +73,8 @@ target_compile_definitions(data_tests PRIVATE FXSIM_PROGRAM="$<TARGET_FILE:fxsim
 add_dependencies(data_tests fxsim)
 
 add_subdirectory(fuzz)
+
+fxsim_test(baseline_tests LIBRARIES fxsim_baseline SOURCES
+  workloads/baseline/float_engine_test.cpp
+  workloads/baseline/half_test.cpp
+)

@@ -1,3 +1,4 @@
+add_subdirectory(baseline)
 add_subdirectory(data)
 add_subdirectory(network)
 
