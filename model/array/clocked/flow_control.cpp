@@ -15,6 +15,7 @@ FlowControl::FlowControl(const sc_core::sc_module_name& name, ControlWires& wire
   sensitive << wires.feeder_valid << edge_fifo_.level << pacer.in_gap << foot_.deskew.out << foot_.fifo.level
             << wires.write_ready << random_stall_;
   SC_THREAD(drive_clocks);
+  sensitive << wires.edge_push.posedge_event() << wires.output_pop.posedge_event();
 }
 
 void FlowControl::stall_at_random(int percent, uint64_t seed) {
@@ -48,7 +49,7 @@ void FlowControl::drive_clocks() {
       wires_.clock.write(false);
       wires_.array_clock.write(false);
     } else {
-      wait(wires_.edge_push.posedge_event() | wires_.output_pop.posedge_event());  // both come at a cycle's start
+      wait();  // for the feeder or WRITE, which act at the start of a cycle
     }
   }
 }
