@@ -43,7 +43,7 @@ HWY_INLINE void sum_chunk(const int16_t* const (&rows)[kRows], const int32_t* of
   const D32 d;
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(d);
-  do {
+  for (; offsets != offsets_end; ++offsets) {  // as a do-while loop, GCC 12 keeps half of the tile on the stack
     const int64_t offset = *offsets;
     V32 right[kVectors];
 #pragma GCC unroll 4
@@ -57,7 +57,7 @@ HWY_INLINE void sum_chunk(const int16_t* const (&rows)[kRows], const int32_t* of
       for (int v = 0; v < kVectors; ++v) sums[r][v] = dot_pairs(sums[r][v], left, right[v]);
     }
     b += stride;
-  } while (++offsets != offsets_end);
+  }
 }
 
 // to = from + (sums << shift), for one vector of 32-bit sums.
