@@ -8,6 +8,8 @@ add_library(fxsim_cli STATIC
 target_compile_definitions(fxsim_cli PUBLIC FXSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fxsim_cli PUBLIC fxsim_training fxsim_data Boost::program_options nlohmann_json::nlohmann_json)
 
+add_subdirectory(sweep)
+
 add_executable(fxsim
   cli/data.cpp
   cli/dram.cpp
@@ -15,10 +17,11 @@ add_executable(fxsim
   cli/eval.cpp
   cli/gemm.cpp
   cli/main.cpp
+  cli/sweep.cpp
   cli/train.cpp
   cli/training_run.cpp
   cli/workload_setup.cpp
 )
-target_link_libraries(fxsim PRIVATE fxsim_cli fxsim_fetch)
+target_link_libraries(fxsim PRIVATE fxsim_cli fxsim_fetch fxsim_sweep)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS fxsim)

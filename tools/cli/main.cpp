@@ -25,6 +25,7 @@ constexpr std::array kSubcommands = {
     Subcommand{"eval", "test error and inference cost of saved weights", run_eval},
     Subcommand{"gemm", "multiply two matrices on the array", run_gemm},
     Subcommand{"dram", "replay a trace of requests through the DDR3 controller", run_dram},
+    Subcommand{"sweep", "estimate or train at many design points, here or on Slurm", run_sweep},
     Subcommand{"data", "download the published data sets, or list those at hand", run_data},
 };
 

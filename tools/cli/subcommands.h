@@ -13,6 +13,7 @@ int run_estimate(const Arguments& arguments);
 int run_eval(const Arguments& arguments);
 int run_gemm(const Arguments& arguments);
 int run_dram(const Arguments& arguments);
+int run_sweep(const Arguments& arguments);
 int run_data(const Arguments& arguments);
 
 void print_version();

@@ -1,0 +1,102 @@
+#include "tools/sweep/sweep.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tb/io/text.h"
+#include "tools/cli/options.h"
+#include "tools/cli/result_json.h"
+#include "tools/cli/subcommands.h"
+#include "tools/sweep/local_runner.h"
+#include "tools/sweep/slurm_runner.h"
+#include "tools/sweep/tables.h"
+
+namespace fxsim {
+namespace {
+
+Options sweep_options() {
+  Options options(
+      "sweep FILE --out DIR [FLAGS]",
+      "Runs an estimate or a training run for each point of a YAML file, and writes one table with the\n"
+      "Pareto front marked. Run again, it does only what is missing. FILE may also name a shipped sweep:\n" +
+          list_of_choices(sweep_catalogue().names()) + ".",
+      "  fxsim sweep array-shape --out shapes\n"
+      "  fxsim sweep random-bits --out bits --data ~/data --set epochs=5\n"
+      "  fxsim sweep study.yaml --out study --slurm --partition cpu --time 4:00:00 --mem 2G");
+  options.group("Sweep")
+      .value("out", "DIR", "for results.csv, summary.csv, results.json and each point's files")
+      .value("jobs", "N", "points at once (default: as many as the cores can take; with --slurm, no limit)")
+      .value("threads", "N", "host threads for each point (default 1)")
+      .value("data", "PATH", "the data set's folder, or the folder above it")
+      .repeated("set", "KEY=VALUE", "fix a key at every point, whatever the file says; may be repeated")
+      .group("Slurm")
+      .flag("slurm", "run the points as job arrays, and wait for them")
+      .value("partition", "NAME", "passed to sbatch")
+      .value("time", "LIMIT", "passed to sbatch; for each point")
+      .value("mem", "SIZE", "passed to sbatch; for each point")
+      .output_flags();
+  return options;
+}
+
+std::vector<std::string> sbatch_flags(const Options& options) {
+  std::vector<std::string> flags;
+  for (const char* name : {"partition", "time", "mem"}) {
+    const std::optional<std::string> value = options.text(name);
+    if (!value) continue;
+    if (!options.has("slurm")) throw InputError(fmt::format("--{} is for Slurm: add --slurm, or leave it out", name));
+    flags.push_back(fmt::format("--{}={}", name, *value));
+  }
+  return flags;
+}
+
+RunnerOptions runner_options(const Options& options) {
+  constexpr int kMostThreads = 256;
+  return {.program = std::filesystem::read_symlink("/proc/self/exe"),
+          .jobs = options.integer("jobs", 1, kMaxSweepPoints),
+          .threads = static_cast<int>(options.integer("threads", 1, kMostThreads).value_or(1))};
+}
+
+}  // namespace
+
+int run_sweep(const Arguments& arguments) {
+  Options options = sweep_options();
+  if (!options.parse(arguments, 1)) return 0;
+  if (options.operands().empty()) {
+    throw InputError("no sweep: name a YAML file, " + list_of_choices(sweep_catalogue().names()));
+  }
+  const std::optional<std::string> out = options.text("out");
+  if (!out) throw InputError("no folder for the results: add --out DIR");
+  const RunnerOptions how = runner_options(options);
+  const std::vector<std::string> for_sbatch = sbatch_flags(options);
+
+  SweepFile file = read_sweep(options.operands().front(), options.texts("set"));
+  if (const auto data = options.text("data")) file.data = *data;
+  const SweepPlan plan = plan_sweep(std::move(file));
+
+  const SweepFolder folder(*out);
+  std::unique_ptr<Runner> runner;
+  if (options.has("slurm")) {
+    runner = std::make_unique<SlurmRunner>(plan.runs, folder, how, for_sbatch);
+  } else {
+    require_no_slurm_jobs(folder);
+    runner = std::make_unique<LocalRunner>(plan.runs, folder, how);
+  }
+  const SweepEnd end = complete_sweep(plan, folder, *runner);
+
+  const std::string table = printable((std::filesystem::path(*out) / "results.csv").string());
+  if (options.has("json")) {
+    fmt::print("{}", dump_result(end.results));
+  } else if (!end.interrupted) {
+    fmt::print("{}\nEvery point is in {}\n", designs_text(end.results), table);
+  }
+  std::fflush(stdout);
+  if (end.interrupted) throw std::runtime_error("interrupted: the same command goes on from here");
+  if (end.failed_runs > 0) {
+    throw std::runtime_error(fmt::format("{} of {} points failed: {} says why, and the same command tries them again",
+                                         end.failed_runs, plan.runs.size(), table));
+  }
+  return 0;
+}
+
+}  // namespace fxsim

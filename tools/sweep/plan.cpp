@@ -1,0 +1,230 @@
+#include "tools/sweep/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "model/error.h"
+#include "tb/config/board_file.h"
+#include "tb/config/json.h"
+#include "tb/io/sha256.h"
+#include "tb/io/text.h"
+#include "tools/cli/result_json.h"
+#include "workloads/data/dataset.h"
+#include "workloads/lowering/lowering.h"
+#include "workloads/network/workload_file.h"
+
+namespace fxsim {
+namespace {
+
+constexpr size_t kDigestDigits = 16;
+
+std::string compact_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// Every scalar stays a string, so that 2.10 is not 2.1.
+Json verbatim_json(const Node& node) {
+  if (node.kind == Node::Kind::kNull) return nullptr;
+  if (node.kind == Node::Kind::kScalar) return node.scalar;
+  Json json = node.kind == Node::Kind::kList ? Json::array() : Json::object();
+  for (const Node& child : node.children)
+    (json.is_array() ? json.emplace_back() : json[child.key]) = verbatim_json(child);
+  return json;
+}
+
+// A point's settings, sorted into a configuration and the command's own flags.
+struct PointRequest {
+  ConfigRequest config;
+  std::optional<int> steps, test_samples;
+  bool inference = false;
+};
+
+std::optional<Node> take_value(Settings& settings, std::string_view key) {
+  const std::optional<Node> setting = take_setting(settings, key);
+  return setting && setting->kind != Node::Kind::kNull ? setting : std::nullopt;
+}
+
+std::string name_or_path_in(const Node& setting, const Catalogue& catalogue) {
+  return catalogue.builtin.contains(setting.text()) ? setting.text() : path_in(setting).string();
+}
+
+PointRequest request_of(Settings settings, PointCommand command) {
+  const auto take_flag = [&](std::string_view key, PointCommand owner) {
+    std::optional<Node> setting = take_value(settings, key);
+    if (setting && command != owner) setting->fail(fmt::format("needs 'command: {}': leave it out", to_string(owner)));
+    return setting;
+  };
+  constexpr int kMost = std::numeric_limits<int>::max();
+  PointRequest request;
+  const std::optional<Node> workload = take_value(settings, "workload");
+  if (!workload) throw InputError("no workload: add a line such as 'workload: mnist-cnn'");
+  request.config.workload = name_or_path_in(*workload, workload_catalogue());
+  if (const auto board = take_value(settings, "board"))
+    request.config.board = name_or_path_in(*board, board_catalogue());
+  if (const auto fl = take_value(settings, "fl")) request.config.fl = fl->integer(-kMost, kMost);
+  if (const auto steps = take_flag("steps", PointCommand::kTrain)) request.steps = steps->integer(1, kMost);
+  if (const auto samples = take_flag("test_samples", PointCommand::kTrain))
+    request.test_samples = samples->integer(0, kMost);
+  if (const auto inference = take_flag("inference", PointCommand::kEstimate)) request.inference = inference->boolean();
+  for (const Node& setting : settings)
+    request.config.sets.push_back(setting.key + '=' + compact_text(verbatim_json(setting)));
+  return request;
+}
+
+void require_lowerable(const Workload& workload, const Board& board, bool training) {
+  std::vector<int> epochs = {1};
+  for (const FormatChange& change : workload.format_schedule) epochs.push_back(change.from_epoch);
+  for (const int epoch : epochs) {
+    MemoryMap map(board);
+    const std::vector<LayerStorage> storage = place_parameters(workload, epoch, map);
+    lower_step(workload, board, storage, {epoch, workload.batch, training}, map);
+  }
+}
+
+// Reads each data set once, and keeps only what identifies it.
+class DataSurvey {
+ public:
+  struct Found {
+    std::filesystem::path folder;
+    std::string sha256;
+    int64_t training_samples = 0;
+  };
+
+  explicit DataSurvey(std::optional<std::filesystem::path> path) : path_(std::move(path)) {}
+
+  const Found& find(const Workload& workload) {
+    const MapShape& shape = workload.input;
+    const std::string key =
+        fmt::format("{} {} {} {} {}", workload.dataset, shape.channels, shape.height, shape.width, workload.classes());
+    if (!found_.contains(key)) {
+      const Dataset data = load_dataset({workload.dataset, path_, shape, workload.classes()});
+      found_[key] = {std::filesystem::absolute(data.folder), data.sha256, data.train.count()};
+    }
+    const Found& found = found_[key];
+    if (workload.validation_samples >= found.training_samples) {
+      throw InputError(fmt::format("validation_samples: {} leaves none of the {} samples to train on: use fewer",
+                                   workload.validation_samples, found.training_samples));
+    }
+    return found;
+  }
+
+ private:
+  std::optional<std::filesystem::path> path_;
+  std::map<std::string, Found> found_;
+};
+
+// Where the data lies is no part of the digest, but what it holds is.
+SweepRun run_of(PointCommand command, const PointRequest& request, const RunConfig& config, DataSurvey& survey) {
+  const Workload& workload = *config.workload;
+  if (command == PointCommand::kTrain) require_trainable(workload);
+  if (workload.numbers == NumberSystem::kFixed) {
+    require_lowerable(workload, config.board, !request.inference);
+  } else if (command == PointCommand::kEstimate) {
+    throw InputError("rounding: a float run uses no hardware to estimate: use 'command: train'");
+  }
+
+  Json file{{"format_version", kResultFormatVersion}, {"config", to_json(config)}};
+  SweepRun run{command, compact_text(file) + '\n', {}, {}};
+  if (request.inference) run.flags.emplace_back("--inference");
+  if (request.steps) run.flags.push_back(fmt::format("--steps={}", *request.steps));
+  if (request.test_samples) run.flags.push_back(fmt::format("--test-samples={}", *request.test_samples));
+
+  Sha256 digest;
+  digest.update(to_string(command));
+  for (const std::string& flag : run.flags) digest.update(flag);
+  if (command == PointCommand::kTrain) {
+    const DataSurvey::Found& data = survey.find(workload);
+    digest.update(data.sha256);
+    run.flags.insert(run.flags.end(), {"--data", data.folder.string()});
+    run.epochs = workload.epochs;
+    file["config"].erase("epochs");
+  }
+  digest.update(compact_text(file));
+  run.digest = digest.hex().substr(0, kDigestDigits);
+  return run;
+}
+
+// The configuration's spelling where it has the key, so that a point that leaves a key out shows the default.
+Json resolved_value(const std::string& key, const Settings& settings, const PointRequest& request, const Json& config) {
+  const auto or_null = [](const std::optional<int>& value) { return value ? Json(*value) : Json(); };
+  if (key == "fl") return or_null(request.config.fl);
+  if (key == "steps") return or_null(request.steps);
+  if (key == "test_samples") return or_null(request.test_samples);
+  if (key == "inference") return request.inference;
+  const Node* given = find_setting(settings, key);
+  if ((key == "workload" || key == "board") && given && given->kind == Node::Kind::kScalar) return given->text();
+
+  const Json* value = &config;
+  for (size_t begin = 0, end = 0; value && end != std::string::npos; begin = end + 1) {
+    end = key.find('.', begin);
+    const auto member = value->find(key.substr(begin, end - begin));
+    value = member != value->end() ? &*member : nullptr;
+  }
+  if (value && !value->is_object()) return *value;
+  return given ? to_json(*given) : Json();
+}
+
+// The configuration sees a point's settings as if from --set. This gives its complaint the place in the sweep's file.
+[[noreturn]] void refuse_point(const SweepFile& file, const SweepChoice& choice, std::string_view message) {
+  const std::string unplaced = to_string(Location{}) + ": ";
+  if (message.starts_with(unplaced)) message.remove_prefix(unplaced.size());
+  if (message.starts_with(file.origin + ':')) throw InputError(std::string(message));
+  const Node* culprit = find_setting(choice.settings, message.substr(0, message.find(':')));
+  std::string values;
+  for (const std::string& key : file.varied_keys()) {
+    const Node* setting = find_setting(choice.settings, key);
+    if (setting && setting->kind == Node::Kind::kScalar) values += fmt::format(" {}={}", key, setting->scalar);
+  }
+  throw InputError(printable(fmt::format("{}: {}{}", culprit ? to_string(culprit->where) : file.origin, message,
+                                         values.empty() ? "" : " (at the point" + values + ")")));
+}
+
+}  // namespace
+
+SweepPlan plan_sweep(SweepFile file) {
+  SweepPlan plan{std::move(file), {}, {}};
+  const std::vector<std::string> keys = plan.file.varied_keys();
+  DataSurvey survey(plan.file.data);
+  std::map<std::string, size_t> run_of_id;
+  std::set<std::string> rows;
+  for (size_t index = 0; index < plan.file.point_count(); ++index) {
+    const SweepChoice choice = plan.file.point(index);
+    try {
+      const PointRequest request = request_of(choice.settings, plan.file.command);
+      const RunConfig config = resolve_config(request.config);
+      SweepRun run = run_of(plan.file.command, request, config, survey);
+      const auto [known, is_new] = run_of_id.emplace(run.id(), plan.runs.size());
+      if (is_new) plan.runs.push_back(std::move(run));
+
+      SweepPoint point{.run = known->second,
+                       .label = choice.label,
+                       .workload = find_setting(choice.settings, "workload")->text(),
+                       .inference = request.inference,
+                       .values = Json::object(),
+                       .seed = config.seed,
+                       .reference = to_json(choice.reference)};
+      const Json resolved = to_json(config);
+      for (const std::string& key : keys) point.values[key] = resolved_value(key, choice.settings, request, resolved);
+      if (rows.insert(known->first + point_name(point)).second) plan.points.push_back(std::move(point));
+    } catch (const InputError& error) {
+      refuse_point(plan.file, choice, error.what());
+    }
+  }
+  return plan;
+}
+
+std::string point_name(const SweepPoint& point) {
+  std::string name = point.label.empty() ? "" : point.label + ' ';
+  for (const auto& value : point.values.items()) {
+    if (!value.value().is_null()) name += fmt::format("{}={} ", value.key(), plain_text(value.value()));
+  }
+  return printable(fmt::format("{}seed={}", name, point.seed));
+}
+
+std::string plain_text(const Json& value) {
+  return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : compact_text(value);
+}
+
+}  // namespace fxsim

@@ -1,0 +1,51 @@
+// From a sweep's file to runs that are known to be possible.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "tools/sweep/sweep_file.h"
+
+namespace fxsim {
+
+// One process. Rows that resolve to the same configuration share it.
+struct SweepRun {
+  PointCommand command = PointCommand::kEstimate;
+  std::string config;              // the text of a file for --config
+  std::vector<std::string> flags;  // what that leaves out
+  std::string digest;              // of all that decides the result, but for a training run's epochs
+  int epochs = 0;                  // 0 for an estimate
+
+  // Its folder's name.
+  std::string id() const { return epochs > 0 ? digest + '-' + std::to_string(epochs) : digest; }
+};
+
+// One row of the table.
+struct SweepPoint {
+  size_t run = 0;
+  std::string label;
+  std::string workload;  // as the file names it
+  bool inference = false;
+  nlohmann::ordered_json values;  // of the varied keys, as resolved
+  uint64_t seed = 1;
+  nlohmann::ordered_json reference;
+};
+
+struct SweepPlan {
+  SweepFile file;
+  std::vector<SweepPoint> points;
+  std::vector<SweepRun> runs;
+};
+
+// Resolves and lowers every point, and reads the data sets that they need. Throws InputError for the first point that
+// cannot run. A point that repeats an earlier one, label and all, is left out.
+SweepPlan plan_sweep(SweepFile file);
+
+// "LABEL array.rows=8 array.cols=16 seed=2"
+std::string point_name(const SweepPoint& point);
+// Text as it is, null as nothing, and anything else as JSON.
+std::string plain_text(const nlohmann::ordered_json& value);
+
+}  // namespace fxsim

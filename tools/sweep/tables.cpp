@@ -1,0 +1,134 @@
+#include "tools/sweep/tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/cli/result_json.h"
+#include "tools/cli/table.h"
+#include "tools/sweep/plan.h"
+
+namespace fxsim {
+namespace {
+
+struct CsvColumn {
+  std::string name;
+  std::vector<std::string> path;  // in a point or a group
+};
+
+// A spreadsheet would run text that starts like a formula; after an apostrophe it does not.
+std::string csv_cell(const Json& value) {
+  std::string text = plain_text(value);
+  if (value.is_string() && text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string csv_text(const std::vector<CsvColumn>& columns, const Json& rows) {
+  std::string text;
+  for (const CsvColumn& column : columns) text += csv_cell(column.name) + ',';
+  text.back() = '\n';
+  for (const Json& row : rows) {
+    for (const CsvColumn& column : columns) {
+      const Json* value = &row;
+      for (const std::string& key : column.path) value = value && value->contains(key) ? &(*value)[key] : nullptr;
+      text += (value ? csv_cell(*value) : "") + ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+bool has_labels(const Json& results) {
+  const Json& groups = results["groups"];
+  return std::any_of(groups.begin(), groups.end(), [](const Json& group) { return !group["label"].is_null(); });
+}
+
+std::vector<CsvColumn> design_columns(const Json& results, const std::vector<std::string>& then) {
+  std::vector<CsvColumn> columns;
+  if (has_labels(results)) columns.push_back({"label", {"label"}});
+  for (const std::string key : results["keys"]) columns.push_back({key, {"values", key}});
+  for (const std::string& key : then) columns.push_back({key, {key}});
+  return columns;
+}
+
+// The objectives, then every other metric that any row has.
+std::vector<std::string> metric_names(const Json& results, const Json& rows) {
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  const auto add = [&](const std::string& name) {
+    if (seen.insert(name).second) names.push_back(name);
+  };
+  for (const Json& objective : results["objectives"]) add(objective["metric"]);
+  for (const Json& row : rows) {
+    for (const auto& metric : row["metrics"].items()) add(metric.key());
+  }
+  return names;
+}
+
+std::string spread_text(const std::string& metric, const Json& metrics) {
+  if (!metrics.contains(metric)) return "-";
+  const auto quantity = [&](double value) {
+    if (metric.ends_with("seconds")) return with_prefix(value, "s");
+    if (metric.ends_with("joules")) return with_prefix(value, "J");
+    return metric.ends_with("_pct") ? fmt::format("{:.2f}%", value) : with_commas(std::llround(value));
+  };
+  const Json& spread = metrics[metric];
+  return quantity(spread["mean"]) + (spread["min"] == spread["max"] ? "" : " +/- " + quantity(spread["std"]));
+}
+
+std::string design_note(const Json& group) {
+  if (group["seeds_done"] != group["seeds"]) {
+    return fmt::format("{} of {} done", group["seeds_done"].get<int>(), group["seeds"].get<int>());
+  }
+  return group["pareto"] == true ? "Pareto" : group["fits"] == false ? "does not fit" : "";
+}
+
+}  // namespace
+
+std::string results_csv(const Json& results) {
+  std::vector<CsvColumn> columns = design_columns(results, {"seed", "status", "pareto"});
+  for (const std::string& name : metric_names(results, results["points"])) columns.push_back({name, {"metrics", name}});
+  for (const char* key : {"folder", "failure"}) columns.push_back({key, {key}});
+  return csv_text(columns, results["points"]);
+}
+
+std::string summary_csv(const Json& results) {
+  std::vector<CsvColumn> columns = design_columns(results, {"seeds", "seeds_done", "fits", "pareto"});
+  for (const std::string& name : metric_names(results, results["groups"])) {
+    for (const char* part : {"mean", "std", "min", "max"})
+      columns.push_back({name + '.' + part, {"metrics", name, part}});
+  }
+  return csv_text(columns, results["groups"]);
+}
+
+std::string designs_text(const Json& results) {
+  constexpr size_t kMostDesignsListed = 40;
+  const Json& groups = results["groups"];
+  const bool labelled = has_labels(results);
+  const bool only_front = groups.size() > kMostDesignsListed;
+
+  std::vector<std::string> header;
+  for (const CsvColumn& column : design_columns(results, {})) header.push_back(column.name);
+  Table table(std::string(header.size(), 'l') + std::string(results["objectives"].size(), 'r') + 'l');
+  for (const Json& objective : results["objectives"]) header.push_back(objective["name"]);
+  table.add(header);
+  for (const Json& group : groups) {
+    if (only_front && group["pareto"] != true) continue;
+    std::vector<std::string> cells;
+    if (labelled) cells.push_back(plain_text(group["label"]));
+    for (const Json& value : group["values"]) cells.push_back(plain_text(value));
+    for (const Json& objective : results["objectives"])
+      cells.push_back(spread_text(objective["metric"], group["metrics"]));
+    cells.push_back(design_note(group));
+    table.add(cells);
+  }
+  return fmt::format("{}: {}{} design{}\n\n{}", results["name"].get<std::string>(),
+                     only_front ? "the Pareto front of " : "", groups.size(), groups.size() == 1 ? "" : "s",
+                     table.text());
+}
+
+}  // namespace fxsim
