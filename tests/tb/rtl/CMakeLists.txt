@@ -42,5 +42,8 @@ fxsim_test(rtl_tests LABEL heavy LIBRARIES fxsim_verilated fxsim_tb SOURCES
   three_models_test.cpp
 )
 
+# verilated.h and SystemC each declare an sc_time_stamp(), so they stay in separate files.
+set_source_files_properties(three_models_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_test(NAME Synthesis COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/synthesis_test.py)
 set_tests_properties(Synthesis PROPERTIES LABELS heavy TIMEOUT 300 ENVIRONMENT PYTHONPATH=${rtl_dir})
