@@ -22,6 +22,6 @@ add_executable(fxsim
   cli/training_run.cpp
   cli/workload_setup.cpp
 )
-target_link_libraries(fxsim PRIVATE fxsim_cli fxsim_fetch fxsim_sweep)
+target_link_libraries(fxsim PRIVATE fxsim_baseline fxsim_cli fxsim_fetch fxsim_sweep)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS fxsim)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "workloads/baseline/float_engine.h"
 #include "workloads/training/hardware_engine.h"
 
 namespace fxsim {
@@ -53,7 +54,7 @@ std::unique_ptr<Engine> make_engine(const RunConfig& config, const BenchOptions&
     throw InputError(
         "--rounding: a floating-point run has no hardware to clock or trace: leave out --fidelity and the traces");
   }
-  throw InputError("--rounding: this build has no floating-point baseline: use a fixed-point mode");
+  return make_float_engine(workload, config.seed, options.threads);
 }
 
 void add_engine_result(const Engine& engine, const std::vector<PartProfile>& parts, const Board& board, Json& result) {
