@@ -55,4 +55,7 @@ add_library(fxsim_model
   vector/vector_op.cpp
   vector/vector_unit.cpp
 )
+if(NOT FXSIM_SANITIZE)
+  target_compile_options(fxsim_model PRIVATE -O3)  # vectorises the address generators
+endif()
 target_link_libraries(fxsim_model PUBLIC fxsim_arith fxsim_dram SystemC::systemc)

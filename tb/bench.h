@@ -58,6 +58,7 @@ class Bench : public sc_core::sc_module {
 
   Accelerator& accelerator() { return accelerator_; }
   const Accelerator& accelerator() const { return accelerator_; }
+  Workers& workers() { return context_.workers; }
   DramStorage& storage() { return storage_; }
 
  private:

@@ -1,8 +1,9 @@
 #include "model/arith/exact_gemm.h"
 
 #include <cstdlib>
+#include <functional>
+#include <utility>
 
-#include "model/arith/simd/multiply.h"
 #include "model/arith/simd/pack.h"
 
 namespace fxsim {
@@ -18,20 +19,32 @@ const Sum* padded_start(std::span<const int64_t> bias, int64_t stride, Buffer<Su
   return start;
 }
 
+int64_t padded_size(const Sums& sums) { return round_up(sums.rows, kKernelRowStep) * sums.stride; }
+
 }  // namespace
 
 Range Sums::rows_of(int part) const {
-  const auto boundary = [&](int index) {
-    const int64_t nearest_step = (rows * index / parts + kKernelRowStep / 2) / kKernelRowStep * kKernelRowStep;
-    return index == parts ? rows : std::min(rows, nearest_step);
-  };
-  return {boundary(part), boundary(part + 1)};
+  return split == HostSplit::kColumns ? Range{0, rows} : Range{0, rows}.part(part, parts, kKernelRowStep);
 }
 
-Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<const int64_t> bias, Piece piece) {
-  Sums sums{.values = {}, .rows = a.rows(), .cols = b.cols, .stride = b.stride()};
+Range Sums::cols_of(int part) const {
+  return split == HostSplit::kColumns ? Range{0, stride}.part(part, parts, kPanelColumnStep) : Range{0, stride};
+}
+
+Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<const int64_t> bias, Piece piece,
+                           HostSplit split) {
+  Sums sums{.values = {}, .rows = a.rows(), .cols = b.cols, .stride = b.stride(), .split = split};
   // Storing a sum costs about as much as eight pairs.
   sums.parts = workers_.parts_for(sums.rows * sums.stride * (b.pairs + 8), kMultiplyGrain);
+  const auto multiply_all = [&](const auto* start, auto& buffer) {
+    auto* values = buffer.reserve(padded_size(sums));
+    workers_.run(sums.parts, [&](int part) {
+      multiply(a,
+               {.stride = sums.stride, .rows = sums.rows_of(part), .cols = sums.cols_of(part), .pairs = {0, b.pairs}},
+               start, values);
+    });
+    return values;
+  };
   if (!piece.first) bias = {};
 
   int64_t bias_peak = 0;
@@ -41,12 +54,15 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
     cut_into_bytes(b);
     plan_terms(a, bytes_, INT32_MAX);
   } else if (may_be_narrow && terms_.size() == 1 && terms_[0].chunk_ends.size() == 1) {
-    sums.values = multiply(a, sums, padded_start(bias, sums.stride, narrow_start_), narrow_);
+    sums.values = multiply_all(padded_start(bias, sums.stride, narrow_start_), narrow_);
     return sums;
   }
 
   const bool restart = piece.first || piece.may_pass_64_bits;
-  const int64_t* wide = multiply(a, sums, restart ? padded_start(bias, sums.stride, wide_start_) : nullptr, wide_);
+  const int64_t* start = restart ? padded_start(bias, sums.stride, wide_start_) : nullptr;
+  const int64_t* wide = split == HostSplit::kDepth
+                            ? multiply_by_depth(a, b, sums, start, piece.last || piece.may_pass_64_bits)
+                            : multiply_all(start, wide_);
   sums.values = wide;
   if (piece.may_pass_64_bits) {
     if (piece.first) unbounded_.assign(sums.rows * sums.stride, 0);
@@ -54,6 +70,27 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
     sums.values = unbounded_.data();
   }
   return sums;
+}
+
+const int64_t* ExactGemm::multiply_by_depth(const LeftPanel& a, const RightPanel& b, const Sums& shape,
+                                            const int64_t* start, bool finish) {
+  const int64_t size = padded_size(shape);
+  int64_t* total = wide_.reserve(size);
+  if (start != nullptr) {
+    depth_parts_ = static_cast<int>(std::min<int64_t>(shape.parts, b.segments()));
+    shares_.resize(std::max<size_t>(shares_.size(), depth_parts_));
+  }
+  workers_.run(depth_parts_, [&](int part) {
+    int64_t* mine = part == 0 ? total : shares_[part].reserve(size);
+    if (part > 0 && start != nullptr) std::fill_n(mine, size, 0);
+    const Range pairs = b.pairs_in(Range{0, b.segments()}.part(part, depth_parts_));
+    multiply(a, {.stride = shape.stride, .rows = {0, shape.rows}, .cols = {0, shape.stride}, .pairs = pairs},
+             part == 0 ? start : nullptr, mine);
+  });
+  for (int part = 1; finish && part < depth_parts_; ++part) {
+    std::transform(total, total + size, shares_[part].data(), total, std::plus<>());
+  }
+  return total;
 }
 
 bool ExactGemm::plan_terms(const LeftPanel& a, const RightPanel& b, int64_t headroom) {
@@ -82,27 +119,26 @@ void ExactGemm::cut_into_bytes(const RightPanel& b) {
       const int64_t first = pairs.begin * b.stride();
       split_bytes(b.limbs[i].pairs.data() + first, pairs.size() * b.stride(), low.pairs.data() + first,
                   high.pairs.data() + first);
-      measure_loads(bytes_, low, segments);
-      measure_loads(bytes_, high, segments);
+      measure_loads(bytes_, low, segments, {0, b.stride()});
+      measure_loads(bytes_, high, segments, {0, b.stride()});
     });
   }
 }
 
 template <class Sum>
-const Sum* ExactGemm::multiply(const LeftPanel& a, const Sums& shape, const Sum* start, Buffer<Sum>& sums) {
-  Sum* values = sums.reserve(round_up(shape.rows, kKernelRowStep) * shape.stride);
-  workers_.run(shape.parts, [&](int part) {
-    for (const Term& term : terms_) {
-      const LimbProduct product{&a,           term.a->words,   term.b->pairs.data(),
-                                shape.stride, term.chunk_ends, term.a->shift + term.b->shift};
-      if constexpr (std::is_same_v<Sum, int32_t>) {
-        multiply_narrow(product, shape.rows_of(part), start, values);
-      } else {
-        multiply_wide(product, shape.rows_of(part), &term == terms_.data() ? start : nullptr, values);
-      }
+void ExactGemm::multiply(const LeftPanel& a, LimbProduct product, const Sum* start, Sum* sums) const {
+  product.a = &a;
+  for (const Term& term : terms_) {
+    product.a_words = term.a->words;
+    product.b_pairs = term.b->pairs.data();
+    product.chunk_ends = term.chunk_ends;
+    product.shift = term.a->shift + term.b->shift;
+    if constexpr (std::is_same_v<Sum, int32_t>) {
+      multiply_narrow(product, start, sums);
+    } else {
+      multiply_wide(product, std::exchange(start, nullptr), sums);
     }
-  });
-  return values;
+  }
 }
 
 }  // namespace fxsim

@@ -6,6 +6,7 @@
 
 #include "model/arith/convert.h"
 #include "model/arith/panel.h"
+#include "model/arith/simd/multiply.h"
 #include "model/arith/workers.h"
 
 namespace fxsim {
@@ -19,10 +20,12 @@ struct Sums {
   int64_t rows = 0;
   int64_t cols = 0;
   int64_t stride = 0;
+  HostSplit split = HostSplit::kRows;
   int parts = 1;  // threads that made them
 
-  // The rows that one of those threads made, and has in its cache.
+  // What one of those threads made, and has in its cache.
   Range rows_of(int part) const;
+  Range cols_of(int part) const;
 };
 
 // Which piece of a product's depth is being multiplied.
@@ -41,7 +44,7 @@ class ExactGemm {
 
   // Adds a x b to the sums. The first piece starts them at `bias`, which is empty or has one value for each column.
   // The result is valid until the next call.
-  Sums accumulate(const LeftPanel& a, const RightPanel& b, std::span<const int64_t> bias, Piece piece);
+  Sums accumulate(const LeftPanel& a, const RightPanel& b, std::span<const int64_t> bias, Piece piece, HostSplit split);
 
  private:
   struct Term {
@@ -53,13 +56,17 @@ class ExactGemm {
   bool plan_terms(const LeftPanel& a, const RightPanel& b, int64_t headroom);
   void cut_into_bytes(const RightPanel& b);
   template <class Sum>
-  const Sum* multiply(const LeftPanel& a, const Sums& shape, const Sum* start, Buffer<Sum>& sums);
+  void multiply(const LeftPanel& a, LimbProduct product, const Sum* start, Sum* sums) const;
+  const int64_t* multiply_by_depth(const LeftPanel& a, const RightPanel& b, const Sums& shape, const int64_t* start,
+                                   bool finish);
 
   Workers& workers_;
   std::vector<Term> terms_;
   RightPanel bytes_;
   Buffer<int32_t> narrow_start_, narrow_;
   Buffer<int64_t> wide_start_, wide_;
+  std::vector<Buffer<int64_t>> shares_;  // each further thread's sums over its part of every piece
+  int depth_parts_ = 1;
   std::vector<Int128> unbounded_;
 };
 

@@ -15,12 +15,15 @@ ConvertStats RounderBank::round(const Sums& sums, int64_t rows_per_block, const 
     Share& share = shares_[part];
     share.states = states;
     share.stats = {};
-    const Range mine = sums.rows_of(part);
+    const Range my_rows = sums.rows_of(part);
+    const Range my_cols = sums.cols_of(part);
     for (int64_t top = 0; top < sums.rows; top += rows_per_block) {
       const Range block = Range{0, sums.rows}.slice(top, rows_per_block);
-      const Range rows = block.intersect(mine).empty() ? Range{top, top} : block.intersect(mine);
       for (int64_t col = 0; col < sums.cols; col += group_cols) {
         const int64_t cols = std::min(group_cols, sums.cols - col);
+        const int64_t middle = col + cols / 2;
+        const bool mine = my_cols.begin <= middle && middle < my_cols.end && !block.intersect(my_rows).empty();
+        const Range rows = mine ? block.intersect(my_rows) : Range{top, top};
         const int64_t first_word = top * sums.cols + col * block.size() + (rows.begin - top) * cols;
         const RoundingJob job{.conversion = &conversion,
                               .accumulator_bits = accumulator_bits_,

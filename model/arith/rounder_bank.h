@@ -19,7 +19,7 @@ class RounderBank {
   std::vector<uint64_t> states;
 
  private:
-  // A thread's copy of the registers, which jump over the rows of the other threads.
+  // A thread's copy of the registers, which jump over the results of the other threads.
   struct alignas(64) Share {
     std::vector<uint64_t> states;
     ConvertStats stats;

@@ -62,7 +62,7 @@ void Feeder::form(const FeedJob& job, OperandPass& out) {
 
   if (new_a) left_.form(gemm.a, pass.rows, pass.depth, a_.words);
   const std::vector<int32_t>& pair_starts = left_.panel().pair_starts;
-  if (new_b || right_.pair_starts() != pair_starts) right_.form(gemm.b, pass.cols, pass.depth, b_.words, pair_starts);
+  if (new_b || right_.pair_starts() != pair_starts) right_.form(gemm.b, pass, b_.words, pair_starts);
   out.a = &left_.panel();
   out.b = &right_.panel();
   if (!gemm.bias) return;

@@ -9,6 +9,9 @@
 namespace fxsim {
 namespace {
 
+// Painted at a time, so that they are still in the first-level cache when they are measured and paired.
+constexpr int64_t kBatchWords = 4096;
+
 struct Canvas {
   const Patches& patches;
   PatchExtent extent;
@@ -19,31 +22,35 @@ struct Canvas {
   // From one output pixel's window to the next one's.
   int64_t window_step() const { return patches.window.x.stride * pixel_words; }
 
-  void list_pixels(Range pixels, std::vector<int32_t>& offsets) const {
-    offsets.resize(pixels.size());
-    const int64_t step = window_step();
-    int32_t* next = offsets.data();
-    for (int64_t pixel = pixels.begin; pixel < pixels.end;) {
-      const int64_t out_line = pixel / patches.out_width;
-      const int64_t line = out_line / patches.out_height * patches.canvas_height() +
-                           out_line % patches.out_height * patches.window.y.stride - extent.canvas_lines.begin;
-      // A plain matrix is as good as one long line.
-      const int64_t end = patches.is_plain() ? pixels.end : std::min(pixels.end, (out_line + 1) * patches.out_width);
-      int64_t offset = line * line_words + pixel % patches.out_width * step;
-      for (; pixel < end; ++pixel, offset += step) *next++ = static_cast<int32_t>(offset);
+  // These call visit(first offset, count) on runs of pixels window_step() apart, and of adjacent columns.
+  template <class Visitor>
+  void for_each_pixel_run(Range pixels, const Visitor& visit) const {
+    if (patches.is_plain()) return visit(0, pixels.size());
+    int64_t x = pixels.begin % patches.out_width;
+    int64_t y = pixels.begin / patches.out_width % patches.out_height;
+    int64_t top =
+        pixels.begin / patches.out_width / patches.out_height * patches.canvas_height() - extent.canvas_lines.begin;
+    for (int64_t left = pixels.size(); left > 0; x = 0) {
+      const int64_t count = std::min(left, patches.out_width - x);
+      visit((top + y * patches.window.y.stride) * line_words + x * window_step(), count);
+      left -= count;
+      if (++y == patches.out_height) {
+        y = 0;
+        top += patches.canvas_height();
+      }
     }
   }
 
-  void list_columns(Range columns, std::vector<int32_t>& offsets) const {
-    offsets.resize(columns.size());
-    const int64_t channels = patches.source.channels;
-    int32_t* next = offsets.data();
+  template <class Visitor>
+  void for_each_column_run(Range columns, const Visitor& visit) const {
+    const int64_t per_line = int64_t{patches.window.x.kernel} * patches.source.channels;
     for (int64_t column = columns.begin; column < columns.end;) {
-      const int64_t tap = column / channels;
-      const int64_t end = std::min(columns.end, (tap + 1) * channels);
-      int64_t offset = tap / patches.window.x.kernel * line_words + tap % patches.window.x.kernel * pixel_words +
-                       column % channels - extent.channels.begin;
-      for (; column < end; ++column) *next++ = static_cast<int32_t>(offset++);
+      const int64_t within = column % per_line;
+      const int64_t count = std::min(columns.end - column, per_line - within);
+      visit(column / per_line * line_words + within / patches.source.channels * pixel_words +
+                within % patches.source.channels - extent.channels.begin,
+            count);
+      column += count;
     }
   }
 
@@ -84,6 +91,34 @@ struct Canvas {
   }
 };
 
+void append_steps(std::vector<int32_t>& list, int64_t first, int64_t step, int64_t count) {
+  list.resize(list.size() + count);
+  int32_t* to = list.data() + list.size() - count;
+  for (int32_t i = 0; i < count; ++i) to[i] = static_cast<int32_t>(first) + i * static_cast<int32_t>(step);
+}
+
+// Pairs never straddle two runs. A transposed operand's entries are two words wide.
+void list_offsets(const Canvas& canvas, bool transposed, Range rows, Range depth, LeftPanel& panel) {
+  const int64_t scale = transposed ? 2 : 1;
+  const int64_t row_step = transposed ? 1 : canvas.window_step();
+  const int64_t depth_step = transposed ? canvas.window_step() : 1;
+  panel.row_offsets.clear();
+  panel.pair_offsets.clear();
+  panel.pair_starts.clear();
+  const auto add_rows = [&](int64_t first, int64_t count) {
+    append_steps(panel.row_offsets, scale * first, scale * row_step, count);
+  };
+  int64_t k = 0;
+  const auto add_pairs = [&](int64_t first, int64_t count) {
+    append_steps(panel.pair_offsets, scale * first, 2 * scale * depth_step, ceil_div(count, 2));
+    append_steps(panel.pair_starts, k, 2, ceil_div(count, 2));
+    k += count;
+  };
+  transposed ? canvas.for_each_column_run(rows, add_rows) : canvas.for_each_pixel_run(rows, add_rows);
+  transposed ? canvas.for_each_pixel_run(depth, add_pairs) : canvas.for_each_column_run(depth, add_pairs);
+  panel.pair_starts.push_back(static_cast<int32_t>(k));
+}
+
 void raise_to(std::atomic<int32_t>& peak, int32_t value) {
   int32_t seen = peak;
   while (seen < value && !peak.compare_exchange_weak(seen, value)) continue;
@@ -96,50 +131,36 @@ void LeftFormer::form(const LeftOperand& a, Range rows, Range depth, const uint8
   const Footprint footprint = footprint_of(a, rows, depth);
   image_.load(words, a.tensor.format.bytes(), footprint.words, workers_);
 
-  // Neighbours in depth make a pair if they are this far apart. Channels already lie side by side; pixels are put so
-  // in a second canvas, of 32-bit entries.
-  const int64_t distance = a.transposed ? canvas.window_step() : 1;
-  canvas.list_pixels(a.transposed ? depth : rows, a.transposed ? depth_offsets_ : panel_.row_offsets);
-  canvas.list_columns(a.transposed ? rows : depth, a.transposed ? panel_.row_offsets : depth_offsets_);
-  list_pairs(depth_offsets_, static_cast<int32_t>(distance));
-  if (a.transposed) {
-    for (int32_t& offset : panel_.row_offsets) offset *= 2;
-    for (int32_t& offset : panel_.pair_offsets) offset *= 2;
-  }
+  list_offsets(canvas, a.transposed, rows, depth, panel_);
 
+  // The two words of a pair must lie side by side. Channels do; pixels are put so in a second canvas, in which each
+  // entry is a word and that of the next window. Both are in one line, or in a plain matrix in an even line and the
+  // next.
+  const int64_t distance = canvas.window_step();
+  const int64_t line_step = a.patches.is_plain() ? 2 : 1;
+  const int64_t lines = canvas.extent.canvas_lines.size();
   panel_.limbs.clear();
   for (const LeftPanel::Limb& limb : image_.limbs()) {
     int16_t* painted = canvas_[panel_.limbs.size()].reserve(canvas.words() + distance);
+    int32_t* paired = a.transposed ? paired_canvas_[panel_.limbs.size()].reserve(canvas.words()) : nullptr;
     std::atomic<int32_t> peak = 0;
-    workers_.split(canvas.extent.canvas_lines.size(), kCopyGrainBytes / (2 * canvas.line_words), [&](Range lines) {
-      canvas.paint(footprint, limb.words, lines, painted);
-      raise_to(peak, peak_magnitude(painted + lines.begin * canvas.line_words, 2, lines.size() * canvas.line_words));
+    const int parts = workers_.parts_for(2 * canvas.words(), kCopyGrainBytes / 2);
+    workers_.run(parts, [&](int part) {
+      const Range all = Range{0, lines}.part(part, parts, line_step);
+      const int64_t batch = line_step * ceil_div(kBatchWords, line_step * canvas.line_words);
+      for (int64_t line = all.begin; line < all.end; line += batch) {
+        const Range some = all.slice(line, batch);
+        const Range words_of{some.begin * canvas.line_words, some.end * canvas.line_words};
+        canvas.paint(footprint, limb.words, some, painted);
+        raise_to(peak, peak_magnitude(painted + words_of.begin, 2, words_of.size()));
+        const int64_t run = line_step == 1 ? words_of.size() : canvas.line_words;
+        for (int64_t first = words_of.begin; paired != nullptr && first < words_of.end; first += line_step * run) {
+          interleave(painted + first, painted + first + distance, run, paired + first);
+        }
+      }
     });
-    const int16_t* gathered = painted;
-    if (a.transposed) {
-      int32_t* paired = paired_canvas_[panel_.limbs.size()].reserve(canvas.words());
-      workers_.split(canvas.words(), kCopyGrainBytes / 2, [&](Range some) {
-        interleave(painted + some.begin, painted + some.begin + distance, some.size(), paired + some.begin);
-      });
-      gathered = reinterpret_cast<const int16_t*>(paired);
-    }
-    panel_.limbs.push_back({gathered, limb.shift, peak});
+    panel_.limbs.push_back({a.transposed ? reinterpret_cast<const int16_t*>(paired) : painted, limb.shift, peak});
   }
-}
-
-void LeftFormer::list_pairs(const std::vector<int32_t>& offsets, int32_t distance) {
-  const auto depth = static_cast<int32_t>(offsets.size());
-  panel_.pair_offsets.resize(depth);
-  panel_.pair_starts.resize(depth + 1);
-  int32_t pairs = 0;
-  for (int32_t k = 0; k < depth; ++k, ++pairs) {
-    panel_.pair_offsets[pairs] = offsets[k];
-    panel_.pair_starts[pairs] = k;
-    if (k + 1 < depth && offsets[k + 1] == offsets[k] + distance) ++k;
-  }
-  panel_.pair_starts[pairs] = depth;
-  panel_.pair_offsets.resize(pairs);
-  panel_.pair_starts.resize(pairs + 1);
 }
 
 }  // namespace fxsim

@@ -5,7 +5,7 @@
 
 #include "model/arith/panel.h"
 #include "model/arith/workers.h"
-#include "model/control/operand.h"
+#include "model/control/tiling.h"
 
 namespace fxsim {
 
@@ -31,13 +31,10 @@ class LeftFormer {
   const LeftPanel& panel() const { return panel_; }
 
  private:
-  void list_pairs(const std::vector<int32_t>& offsets, int32_t distance);
-
   Workers& workers_;
   LimbImage image_;
   std::array<Buffer<int16_t>, 2> canvas_;
   std::array<Buffer<int32_t>, 2> paired_canvas_;
-  std::vector<int32_t> depth_offsets_;
   LeftPanel panel_;
 };
 
@@ -45,9 +42,8 @@ class RightFormer {
  public:
   explicit RightFormer(Workers& workers) : workers_(workers) {}
 
-  // `words` holds footprint_of(b, cols, depth). The depth is cut into pairs as in A's panel.
-  void form(const RightOperand& b, Range cols, Range depth, const uint8_t* words,
-            const std::vector<int32_t>& pair_starts);
+  // `words` holds footprint_of(b, pass.cols, pass.depth). The depth is cut into pairs as in A's panel.
+  void form(const RightOperand& b, const Pass& pass, const uint8_t* words, const std::vector<int32_t>& pair_starts);
   const RightPanel& panel() const { return panel_; }
   const std::vector<int32_t>& pair_starts() const { return pair_starts_; }
 

@@ -8,15 +8,14 @@ namespace {
 
 // Packs what a block of a transposed operand has of some pairs. Its rows are B's columns, and its first column is
 // depth `first_k` of the pass.
-void pack_transposed(const Block& block, const int16_t* words, int64_t first_k, const std::vector<int32_t>& starts,
+void pack_transposed(Rows<const int16_t> block, int64_t cols, int64_t first_k, const std::vector<int32_t>& starts,
                      Range pairs, Rows<int32_t> to) {
-  const int64_t width = block.cols.size();
-  const int64_t cols = block.rows.size();
+  const int64_t width = block.stride;
   const Range ks = Range{first_k, first_k + width}.intersect({starts[pairs.begin], starts[pairs.end]});
   if (ks.empty()) return;
   int64_t pair = std::upper_bound(starts.begin(), starts.end(), ks.begin) - starts.begin() - 1;
   for (int64_t k = ks.begin; k < ks.end;) {
-    const int16_t* from = words + block.offset_words + k - first_k;
+    const int16_t* from = block.first + k - first_k;
     int32_t* row = to.first + pair * to.stride;
     int64_t whole = 0;
     while (k + 2 * whole + 2 <= ks.end && starts[pair + whole] == k + 2 * whole &&
@@ -39,40 +38,53 @@ void pack_transposed(const Block& block, const int16_t* words, int64_t first_k, 
   }
 }
 
+// Packs some pairs of some columns, which count from the pass's first.
+void pack_blocks(const Footprint& footprint, bool transposed, const int16_t* words, const std::vector<int32_t>& starts,
+                 Range pairs, Range cols, Rows<int32_t> to) {
+  int64_t before = 0;  // the widths of the blocks so far: depth if they are transposed, else columns
+  for (const Block& block : footprint.blocks) {
+    const int64_t width = block.cols.size();
+    const int16_t* first = words + block.offset_words;
+    const Range some = cols.intersect(transposed ? Range{0, block.rows.size()} : Range{before, before + width});
+    if (!some.empty() && transposed) {
+      pack_transposed({first + some.begin * width, width}, some.size(), before, starts, pairs,
+                      {to.first + some.begin, to.stride});
+    } else if (!some.empty()) {
+      pack_pairs({first + some.begin - before, width}, some.size(), starts.data(), pairs,
+                 {to.first + some.begin, to.stride});
+    }
+    before += width;
+  }
+}
+
 }  // namespace
 
-void RightFormer::form(const RightOperand& b, Range cols, Range depth, const uint8_t* words,
+void RightFormer::form(const RightOperand& b, const Pass& pass, const uint8_t* words,
                        const std::vector<int32_t>& pair_starts) {
-  const Footprint footprint = footprint_of(b, cols, depth);
+  const Footprint footprint = footprint_of(b, pass.cols, pass.depth);
   image_.load(words, b.tensor.format.bytes(), footprint.words, workers_);
   pair_starts_ = pair_starts;
-  panel_.reshape(image_.limbs().size(), static_cast<int64_t>(pair_starts.size()) - 1, cols.size());
+  panel_.reshape(image_.limbs().size(), static_cast<int64_t>(pair_starts.size()) - 1, pass.cols.size());
+  for (size_t i = 0; i < panel_.limbs.size(); ++i) panel_.limbs[i].shift = image_.limbs()[i].shift;
+
   const int64_t stride = panel_.stride();
-  for (size_t i = 0; i < panel_.limbs.size(); ++i) {
-    RightPanel::Limb& limb = panel_.limbs[i];
-    const int16_t* image = image_.limbs()[i].words;
-    limb.shift = image_.limbs()[i].shift;
-    workers_.split(panel_.segments(), kCopyGrainBytes / (4 * kSegmentPairs * stride), [&](Range all) {
-      // A few segments at a time, so that they are still in the first-level cache when they are measured.
-      const int64_t batch = b.transposed ? all.size() : 4;
+  const int parts = workers_.parts_for(4 * panel_.pairs * stride, kCopyGrainBytes);
+  workers_.run(parts, [&](int part) {
+    const bool by_columns = pass.host_split == HostSplit::kColumns;
+    const Range cols = by_columns ? Range{0, stride}.part(part, parts, kPanelColumnStep) : Range{0, stride};
+    const Range all = by_columns ? Range{0, panel_.segments()} : Range{0, panel_.segments()}.part(part, parts);
+    // A few segments at a time, so that they are still in the first-level cache when they are measured.
+    const int64_t batch = b.transposed ? all.size() : 4;
+    for (size_t i = 0; i < panel_.limbs.size(); ++i) {
+      RightPanel::Limb& limb = panel_.limbs[i];
       for (int64_t first = all.begin; first < all.end; first += batch) {
         const Range segments = all.slice(first, batch);
-        const Range pairs = panel_.pairs_in(segments);
-        int64_t first_k = 0;
-        for (const Block& block : footprint.blocks) {
-          const int64_t width = block.cols.size();
-          if (b.transposed) {
-            pack_transposed(block, image, first_k, pair_starts, pairs, {limb.pairs.data(), stride});
-            first_k += width;
-          } else {
-            pack_pairs({image + block.offset_words, width}, width, pair_starts.data(), pairs,
-                       {limb.pairs.data() + block.cols.begin - cols.begin, stride});
-          }
-        }
-        measure_loads(panel_, limb, segments);
+        pack_blocks(footprint, b.transposed, image_.limbs()[i].words, pair_starts, panel_.pairs_in(segments), cols,
+                    {limb.pairs.data(), stride});
+        measure_loads(panel_, limb, segments, cols);
       }
-    });
-  }
+    }
+  });
 }
 
 }  // namespace fxsim

@@ -109,6 +109,13 @@ Range Tiling::piece(int64_t index) const {
   return {start(index), start(index + 1)};
 }
 
+// Threads divide what is new in each pass, and share what stays.
+HostSplit Tiling::host_split(Range rows, Range cols) const {
+  if (pieces() > 1) return HostSplit::kDepth;
+  const bool wide = cols.size() >= 4 * kPanelColumnStep && rows.size() <= 2 * cols.size();
+  return pass_cols_ < cols_.end && wide ? HostSplit::kColumns : HostSplit::kRows;
+}
+
 Pass Tiling::pass_at(Range rows, Range cols, int64_t piece_index) const {
   const Range depth = piece(piece_index);
   return {.rows = rows,
@@ -117,7 +124,8 @@ Pass Tiling::pass_at(Range rows, Range cols, int64_t piece_index) const {
           .total_depth = depth_,
           .rows_per_block = block_rows_,
           .starts_gemm = rows.begin == 0 && cols.begin == 0 && depth.begin == 0,
-          .ends_gemm = rows.end == rows_.end && cols.end == cols_.end && depth.end == depth_};
+          .ends_gemm = rows.end == rows_.end && cols.end == cols_.end && depth.end == depth_,
+          .host_split = host_split(rows, cols)};
 }
 
 }  // namespace fxsim

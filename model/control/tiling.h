@@ -1,6 +1,7 @@
 // How a GEMM is cut up to fit L2. docs/hardware.md has the picture.
 #pragma once
 
+#include "model/arith/workers.h"
 #include "model/config.h"
 #include "model/control/command.h"
 
@@ -20,6 +21,7 @@ struct Pass {
   int64_t rows_per_block = 0;
   bool starts_gemm = false;
   bool ends_gemm = false;
+  HostSplit host_split = HostSplit::kRows;  // nothing simulated depends on it
 
   bool first_piece() const { return depth.begin == 0; }
   bool last_piece() const { return depth.end == total_depth; }
@@ -73,6 +75,7 @@ class Tiling {
 
   int64_t pieces() const { return ceil_div(depth_, piece_depth_); }
   Range piece(int64_t index) const;
+  HostSplit host_split(Range rows, Range cols) const;
   Pass pass_at(Range rows, Range cols, int64_t piece_index) const;
 
   Range rows_, cols_;

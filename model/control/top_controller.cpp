@@ -57,10 +57,12 @@ void TopController::run_gemm(const GemmCommand& gemm) {
   tiling.for_each_pass([&](const Pass& pass) {
     Slot& a = acquire(a_slots, pass.rows, pass, [&](LoadJob& job) {
       job.operand = "A";
+      job.split_by_moves = pass.host_split == HostSplit::kDepth && gemm.a.patches.is_plain() && !gemm.a.transposed;
       add_moves(gemm.a.tensor, footprint_of(gemm.a, pass.rows, pass.depth), job);
     });
     Slot& b = acquire(b_slots, pass.cols, pass, [&](LoadJob& job) {
       job.operand = "B";
+      job.split_by_moves = pass.host_split == (gemm.b.transposed ? HostSplit::kDepth : HostSplit::kColumns);
       add_moves(gemm.b.tensor, footprint_of(gemm.b, pass.cols, pass.depth), job);
       if (gemm.bias) add_moves(*gemm.bias, footprint_of(RightOperand{*gemm.bias}, pass.cols, {0, 1}), job);
     });

@@ -22,6 +22,7 @@ struct LoadJob {
   const char* operand = "";  // for the timeline
   std::vector<Move> moves;   // they land one after the other
   Span to;
+  bool split_by_moves = false;  // how the host's threads share the copy: else by rows
 };
 
 // The paper's READ: moves operands from DDR3 to L2, one job at a time and in order.

@@ -41,24 +41,33 @@ void place_sample(const Tensor& input, int64_t slot, const Value* values, int64_
   }
 }
 
-void fill_input(const Tensor& input, const Samples& samples, std::span<const int32_t> indices, uint8_t* words) {
+// Shuffled samples are never in the cache.
+void prefetch(const uint8_t* bytes, int64_t count) {
+  for (int64_t i = 0; i < count; i += 64) __builtin_prefetch(bytes + i);
+}
+
+void fill_input(const Tensor& input, const Samples& samples, std::span<const int32_t> indices, Workers& workers,
+                uint8_t* words) {
   std::array<int32_t, 256> word_of_byte{};
   for (size_t byte = 0; byte < word_of_byte.size(); ++byte)
     word_of_byte[byte] = input.format.word_of(static_cast<double>(byte) / 255);
   const int64_t size = samples.shape.size();
   with_word_type(input.format.bytes(), [&]<class Word>(Word) {
-    for (int64_t slot = 0; slot < std::ssize(indices); ++slot) {
-      auto* typed = reinterpret_cast<Word*>(words);
-      if (samples.reals.empty()) {
-        place_sample(
-            input, slot, &samples.bytes[indices[slot] * size], size, [&](uint8_t byte) { return word_of_byte[byte]; },
-            typed);
-      } else {
-        place_sample(
-            input, slot, &samples.reals[indices[slot] * size], size,
-            [&](float real) { return input.format.word_of(real); }, typed);
+    workers.split(std::ssize(indices), kCopyGrainBytes / size, [&](Range slots) {
+      for (int64_t slot = slots.begin; slot < slots.end; ++slot) {
+        auto* typed = reinterpret_cast<Word*>(words);
+        if (samples.reals.empty()) {
+          if (slot + 1 < slots.end) prefetch(&samples.bytes[indices[slot + 1] * size], size);
+          place_sample(
+              input, slot, &samples.bytes[indices[slot] * size], size, [&](uint8_t byte) { return word_of_byte[byte]; },
+              typed);
+        } else {
+          place_sample(
+              input, slot, &samples.reals[indices[slot] * size], size,
+              [&](float real) { return input.format.word_of(real); }, typed);
+        }
       }
-    }
+    });
   });
 }
 
@@ -109,7 +118,7 @@ Score HardwareEngine::run_batch(const Samples& samples, std::span<const int32_t>
                                 Account& account) {
   const Step& step = runner_.step(std::ssize(indices), training);
   buffers_.input.resize(step.host->input.span().bytes);
-  fill_input(step.host->input, samples, indices, buffers_.input.data());
+  fill_input(step.host->input, samples, indices, runner_.bench().workers(), buffers_.input.data());
   buffers_.labels.clear();
   for (const int32_t index : indices) buffers_.labels.push_back(samples.labels[index]);
   buffers_.verdicts.resize(indices.size());

@@ -18,6 +18,15 @@ HWY_INLINE void store_at(V32 v, OutWords words, int64_t index, int64_t count) {
   store_words(D32{}, v, words.data, words.word_bytes, index, count);
 }
 
+// Pooling walks several lines at once, which the processor's own prefetcher does not follow.
+template <class Words>
+HWY_INLINE void prefetch_ahead(Words words, int64_t index) {
+  constexpr uintptr_t kDistanceBytes = 4096;
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(words.from(index).data) +
+                                    kDistanceBytes));  // NOLINT(performance-no-int-to-ptr): it may pass the end
+}
+
 void pass_where_positive(InWords gate, InWords in, OutWords out, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes32) {
     store_at(hn::IfThenElseZero(hn::Gt(load_at(gate, i), hn::Zero(D32{})), load_at(in, i)), out, i, count - i);
@@ -54,7 +63,9 @@ void max_pool(const PoolLines& lines, Range output_lines, int32_t floor, InWords
         V32 choice = hn::Set(d, -1);
         for (int64_t y = ys.begin; y < ys.end; ++y) {
           for (int64_t x = xs.begin; x < xs.end; ++x) {
-            const V32 word = load_at(in, ((top_line + y) * input.width + x) * width + col);
+            const int64_t at = ((top_line + y) * input.width + x) * width + col;
+            prefetch_ahead(in, at);
+            const V32 word = load_at(in, at);
             const auto tap = static_cast<int32_t>((y - under_y.begin) * window.x.kernel + x - under_x.begin);
             choice = hn::IfThenElse(hn::Gt(word, best), hn::Set(d, tap), choice);
             best = hn::Max(best, word);
@@ -104,8 +115,9 @@ void max_pool_grad(const PoolLines& lines, Range input_lines, Format format, InW
     for (int64_t x = 0; x < input.width; ++x) {
       for (int64_t col = 0; col < width; col += kLanes32) {
         int32_t* sum = sums + x * stride + col;
-        store_at(clamp_words<D32>(hn::Load(d, sum), lowest, highest), in_errors,
-                 ((line - first_input_line) * input.width + x) * width + col, width - col);
+        const int64_t at = ((line - first_input_line) * input.width + x) * width + col;
+        prefetch_ahead(in_errors, at);
+        store_at(clamp_words<D32>(hn::Load(d, sum), lowest, highest), in_errors, at, width - col);
         hn::Store(hn::Zero(d), d, sum);
       }
     }

@@ -82,20 +82,24 @@ HWY_INLINE void add_sums(V32 sums, int shift, const int64_t* from, int64_t* to) 
 }
 
 template <int kVectors, class Sum>
-HWY_NOINLINE void multiply_columns(const LimbProduct& product, Range rows, int64_t col, const Sum* start, Sum* sums) {
+HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, const Sum* start, Sum* sums) {
   constexpr int kRows = rows_for(kVectors);
   const int64_t stride = product.stride;
   const int32_t* offsets = product.a->pair_offsets.data();
   const int shift = product.shift;
+  const Range rows = product.rows;
+  const Range pairs = product.pairs;
   for (int64_t row = rows.begin; row < rows.end; row += kRows) {
     const int16_t* left[kRows];
     for (int r = 0; r < kRows; ++r) left[r] = product.a_words + product.a->row_offsets[std::min(row + r, rows.end - 1)];
-    int64_t begin = 0;
-    for (const int64_t end : product.chunk_ends) {
+    int64_t begin = pairs.begin;
+    for (const int64_t chunk_end : product.chunk_ends) {
+      const int64_t end = std::min(chunk_end, pairs.end);
+      if (end <= begin) continue;
       V32 tile[kRows][kVectors];
       sum_chunk(left, offsets + begin, offsets + end, product.b_pairs + begin * stride + col, stride, tile);
       Sum* to = sums + row * stride + col;
-      const bool fresh = begin == 0 && start != nullptr;
+      const bool fresh = begin == pairs.begin && start != nullptr;
       const Sum* from = fresh ? start + col : to;
 #pragma GCC unroll 8
       for (int r = 0; r < kRows; ++r) {
@@ -110,21 +114,21 @@ HWY_NOINLINE void multiply_columns(const LimbProduct& product, Range rows, int64
 }
 
 template <int kVectors = kMaxVectors, class Sum>
-void multiply_from(int64_t col, const LimbProduct& product, Range rows, const Sum* start, Sum* sums) {
-  for (; col + kVectors * kLanes32 <= product.stride; col += kVectors * kLanes32) {
-    multiply_columns<kVectors>(product, rows, col, start, sums);
+void multiply_from(int64_t col, const LimbProduct& product, const Sum* start, Sum* sums) {
+  for (; col + kVectors * kLanes32 <= product.cols.end; col += kVectors * kLanes32) {
+    multiply_columns<kVectors>(product, col, start, sums);
   }
   if constexpr (kVectors > 1 && kMaxVectors * kLanes32 > kPanelColumnStep) {
-    multiply_from<kVectors - 1>(col, product, rows, start, sums);
+    multiply_from<kVectors - 1>(col, product, start, sums);
   }
 }
 
-void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums) {
-  multiply_from(0, product, rows, start, sums);
+void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums) {
+  multiply_from(product.cols.begin, product, start, sums);
 }
 
-void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums) {
-  multiply_from(0, product, rows, start, sums);
+void multiply_wide(const LimbProduct& product, const int64_t* start, int64_t* sums) {
+  multiply_from(product.cols.begin, product, start, sums);
 }
 
 void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_load, std::vector<int32_t>& ends) {
@@ -159,13 +163,13 @@ void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_
 }
 
 HWY_EXPORT(multiply_narrow);
-void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(multiply_narrow)(product, rows, start, sums);
+void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(multiply_narrow)(product, start, sums);
 }
 
 HWY_EXPORT(multiply_wide);
-void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums) {
-  HWY_DYNAMIC_DISPATCH(multiply_wide)(product, rows, start, sums);
+void multiply_wide(const LimbProduct& product, const int64_t* start, int64_t* sums) {
+  HWY_DYNAMIC_DISPATCH(multiply_wide)(product, start, sums);
 }
 
 }  // namespace fxsim

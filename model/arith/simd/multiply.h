@@ -20,15 +20,16 @@ struct LimbProduct {
   const LeftPanel* a = nullptr;
   const int16_t* a_words = nullptr;
   const int32_t* b_pairs = nullptr;
-  int64_t stride = 0;                   // of B and of the sums
-  std::span<const int32_t> chunk_ends;  // the sum over each chunk must fit in 32 bits
+  int64_t stride = 0;                        // of B and of the sums
+  std::span<const int32_t> chunk_ends = {};  // the sum over each chunk must fit in 32 bits
   int shift = 0;
+  Range rows, cols, pairs;  // the part to do; `cols` in whole kPanelColumnStep
 };
 
 // sums = start + product, where each column's `start` is given and all fits in 32 bits. Requires one chunk, no shift.
-void multiply_narrow(const LimbProduct& product, Range rows, const int32_t* start, int32_t* sums);
+void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums);
 
 // sums = start + product or, with a null `start`, sums += product.
-void multiply_wide(const LimbProduct& product, Range rows, const int64_t* start, int64_t* sums);
+void multiply_wide(const LimbProduct& product, const int64_t* start, int64_t* sums);
 
 }  // namespace fxsim

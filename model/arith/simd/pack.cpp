@@ -120,12 +120,12 @@ void transpose_pairs(Rows<const int16_t> from, int64_t cols, int64_t pairs, Rows
   }
 }
 
-void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments) {
+void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments, Range cols) {
   const D32 d;
   const int64_t stride = panel.stride();
   for (int64_t segment = segments.begin; segment < segments.end; ++segment) {
     const Range pairs = panel.pairs_in({segment, segment + 1});
-    for (int64_t col = 0; col < stride; col += kLanes32) {
+    for (int64_t col = cols.begin; col < cols.end; col += kLanes32) {
       const int64_t real_cols = std::clamp<int64_t>(panel.cols - col, 0, kLanes32);
       V32 load = hn::Zero(d);
       int32_t* at = limb.pairs.data() + pairs.begin * stride + col;
@@ -191,8 +191,8 @@ void transpose_pairs(Rows<const int16_t> from, int64_t cols, int64_t pairs, Rows
 }
 
 HWY_EXPORT(measure_loads);
-void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments) {
-  HWY_DYNAMIC_DISPATCH(measure_loads)(panel, limb, segments);
+void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments, Range cols) {
+  HWY_DYNAMIC_DISPATCH(measure_loads)(panel, limb, segments, cols);
 }
 
 HWY_EXPORT(split_bytes);

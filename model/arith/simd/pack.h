@@ -33,8 +33,8 @@ void pack_pairs(Rows<const int16_t> from, int64_t width, const int32_t* pair_sta
 // to[p][j] = the 32 bits at from[j][2 p], for `cols` columns and `pairs` pairs.
 void transpose_pairs(Rows<const int16_t> from, int64_t cols, int64_t pairs, Rows<int32_t> to);
 
-// Clears the padding columns of some segments of a limb, and fills in their loads.
-void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments);
+// Clears the padding in some segments and columns (in whole kPanelColumnStep) of a limb, and fills in their loads.
+void measure_loads(const RightPanel& panel, RightPanel::Limb& limb, Range segments, Range cols);
 
 // Cuts some pairs of a limb into low bytes and high bytes, both signed.
 void split_bytes(const int32_t* pairs, int64_t count, int32_t* low, int32_t* high);

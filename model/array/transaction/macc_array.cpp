@@ -19,7 +19,7 @@ void MaccArray::receive(const OperandPass& operands) {
     const int product_bits = operands.gemm->a.tensor.format.bits() + operands.gemm->b.tensor.format.bits() - 2;
     const bool may_pass_64_bits = product_bits + std::bit_width(static_cast<uint64_t>(pass.total_depth + 2)) > 63;
     sums = gemm_.accumulate(*operands.a, *operands.b, operands.bias,
-                            {pass.first_piece(), pass.last_piece(), may_pass_64_bits});
+                            {pass.first_piece(), pass.last_piece(), may_pass_64_bits}, pass.host_split);
   }
 
   Counters& counters = context_.counters;
