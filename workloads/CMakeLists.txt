@@ -1,6 +1,7 @@
 add_subdirectory(baseline)
 add_subdirectory(data)
 add_subdirectory(network)
+add_subdirectory(import)
 
 add_library(fxsim_training STATIC
   lowering/gemm_layers.cpp

@@ -1,4 +1,4 @@
-// YAML, JSON and --set, and the boards and workloads made from them. `base` is dropped, so no file is opened.
+// YAML, JSON and --set, and the boards and workloads made from them. Keys that would open a file are dropped.
 #include <nlohmann/json.hpp>
 
 #include "tb/config/board_file.h"
@@ -35,7 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   Settings settings;
   if (!accepts([&] { settings = flatten(parse_yaml(decode_text(bytes, "f"), "f")); })) return 0;
-  for (const char* key : {"format_version", "name", "base"}) take_setting(settings, key);
+  for (const char* key : {"format_version", "name", "base", "network"}) take_setting(settings, key);
   if (find_setting(settings, "layers")) {
     check_round_trip(settings, make_workload, workload_settings);
   } else {

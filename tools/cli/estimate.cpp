@@ -37,6 +37,7 @@ int run_estimate(const Arguments& arguments) {
 
   Json result = result_header("estimate", config, {{"inference", inference}});
   add_hardware_result(account.parts, config.board, runner.resources(), result);
+  add_network_notes(workload, result);
   result["simulator"] = simulator_json(bench_options);
   print_result(result, options.has("json"),
                fmt::format("{} on {}: one {} step, batch {}", workload.name, config.board.name,

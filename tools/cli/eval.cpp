@@ -59,6 +59,7 @@ int run_eval(const Arguments& arguments) {
                  {"test_loss", score.mean_loss()},
                  {"weights_sha256", parameters_sha256(state.parameters)}});
   add_engine_result(*engine, account.parts, config.board, result);
+  add_network_notes(workload, result);
   result["tensors"] = tensors_json(account.tensors);
   result["hints"] = format_hints(account.tensors, workload.rounding);
   result["simulator"] = simulator_json(bench_options);

@@ -47,7 +47,8 @@ void require_same_run(const Checkpoint& checkpoint, const RunConfig& config, con
   };
   for (const auto& item : before.items()) {
     const Json value = now.value(item.key(), Json());
-    if (item.key() != "/epochs" && value != item.value()) throw refuse(item.key(), item.value(), value);
+    const bool may_change = item.key() == "/epochs" || item.key() == "/network";  // its checksum may not
+    if (!may_change && value != item.value()) throw refuse(item.key(), item.value(), value);
   }
   const auto starts_index = [](char first, char second) { return first == '/' && second >= '0' && second <= '9'; };
   for (const auto& item : now.items()) {
@@ -151,6 +152,7 @@ Json TrainingRun::result_of(const EngineState& state, const std::optional<EpochR
     result[key] = epochs.empty() ? Json() : epochs.back()[key];
   result["weights_sha256"] = parameters_sha256(state.parameters);
   add_engine_result(setup_.engine, progress.account.parts, setup_.config.board, result);
+  add_network_notes(workload_, result);
   result["tensors"] = tensors_json(progress.account.tensors);
   result["hints"] = format_hints(progress.account.tensors, workload_.rounding);
   result["epochs"] = std::move(epochs);

@@ -63,6 +63,10 @@ void add_engine_result(const Engine& engine, const std::vector<PartProfile>& par
       {{"hardware", nullptr}, {"resources", nullptr}, {"layers", Json::array()}, {"warnings", Json::array()}});
 }
 
+void add_network_notes(const Workload& workload, Json& result) {
+  for (const std::string& note : workload.network.notes) result["warnings"].push_back(note);
+}
+
 std::string run_title(const RunConfig& config) {
   const Workload& workload = *config.workload;
   if (workload.numbers != NumberSystem::kFixed) {

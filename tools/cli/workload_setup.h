@@ -27,6 +27,9 @@ std::unique_ptr<Engine> make_engine(const RunConfig& config, const BenchOptions&
 // As add_hardware_result(), with nulls for a floating-point engine.
 void add_engine_result(const Engine& engine, const std::vector<PartProfile>& parts, const Board& board, Json& result);
 
+// Adds to the result's warnings what an imported file says and the run leaves out.
+void add_network_notes(const Workload& workload, Json& result);
+
 // "mnist-dnn on paper, stochastic rounding"
 std::string run_title(const RunConfig& config);
 

@@ -130,10 +130,9 @@ void name_entries(std::vector<LayerEntry>& entries) {
   for (const LayerEntry& entry : entries) {
     if (!entry.name.empty() && !taken.insert(entry.name).second) entry.fail("another layer has this name: rename one");
   }
-  const std::vector<std::string> stems = {"fc", "conv", "pool", "pool", "relu", "bn", "add", "concat"};
   std::map<std::string, int> counts;
   for (LayerEntry& entry : entries) {
-    const std::string& stem = stems.at(static_cast<size_t>(entry.type));
+    const std::string& stem = layer_name_stem(entry.type);
     int& count = ++counts[stem];
     if (!entry.name.empty()) continue;
     while (!taken.insert(stem + std::to_string(count)).second) ++count;
@@ -200,6 +199,11 @@ const std::vector<std::string>& layer_type_names() {
   static const std::vector<std::string> names = {"dense", "conv",       "max_pool", "avg_pool",
                                                  "relu",  "batch_norm", "add",      "concat"};
   return names;
+}
+
+const std::string& layer_name_stem(LayerType type) {
+  static const std::vector<std::string> stems = {"fc", "conv", "pool", "pool", "relu", "bn", "add", "concat"};
+  return stems.at(static_cast<size_t>(type));
 }
 
 std::vector<std::string> layer_keys(LayerType type) {

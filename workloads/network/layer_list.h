@@ -11,6 +11,8 @@ namespace fxsim {
 
 // In the order of LayerType.
 const std::vector<std::string>& layer_type_names();
+// "fc" for the dense layers fc1, fc2, ...
+const std::string& layer_name_stem(LayerType type);
 std::vector<std::string> layer_keys(LayerType type);
 
 // Names the layers, applies `edits` (keys of the form layers.NAME.KEY) and infers the shapes. Throws InputError.

@@ -63,6 +63,13 @@ Formats formats_at(const Workload& workload, int epoch, size_t layer) {
   return formats;
 }
 
+bool is_trainable(const std::vector<Layer>& layers) {
+  for (size_t i = 0; i < layers.size(); ++i) {
+    if (!obstacle_to_training(layers[i], static_cast<int>(i)).empty()) return false;
+  }
+  return any_with_weights(layers, 0);
+}
+
 void require_trainable(const Workload& workload) {
   for (size_t i = 0; i < workload.layers.size(); ++i) {
     const std::string_view obstacle = obstacle_to_training(workload.layers[i], static_cast<int>(i));
@@ -74,6 +81,8 @@ void require_trainable(const Workload& workload) {
   if (!any_with_weights(workload.layers, 0)) {
     throw InputError(fmt::format("{}: no layer has weights: add a dense or conv layer", workload.name));
   }
+  if (!workload.network.weights_fault.empty())
+    throw InputError(workload.network.weights_fault + "; or do without its weights: --set init.weights=random");
 }
 
 }  // namespace fxsim

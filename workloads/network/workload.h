@@ -87,11 +87,21 @@ struct LearningRate {
   double milestone_factor = 0.5;
 };
 
+// The ONNX or SCALE-Sim file that the layers came from.
+struct NetworkFile {
+  std::string path;  // absolute; empty if there is none
+  std::string sha256;
+  bool use_weights = true;
+  std::string weights_fault;       // why its weights cannot be had; only a run with values minds
+  std::vector<std::string> notes;  // for the result's warnings
+};
+
 struct Workload {
   std::string name;
   std::string dataset;  // mnist, fashion-mnist, cifar10 or npy
   MapShape input;
   std::vector<Layer> layers;  // softmax cross-entropy follows the last
+  NetworkFile network;
 
   NumberSystem numbers = NumberSystem::kFixed;  // the key `rounding` sets this and the next
   Rounding rounding = Rounding::kStochastic;
@@ -119,7 +129,9 @@ Formats formats_at(const Workload& workload, int epoch, size_t layer);
 // The formats before any layer's overrides; pixels take its `activations`.
 Formats formats_at(const Workload& workload, int epoch);
 
-// Throws InputError, naming the first layer in the way, unless the network is a chain that can run with values.
+// Whether the layers are a chain that can run with values.
+bool is_trainable(const std::vector<Layer>& layers);
+// Throws InputError, naming the first layer in the way, unless they are, and any weights to start from are at hand.
 void require_trainable(const Workload& workload);
 
 }  // namespace fxsim

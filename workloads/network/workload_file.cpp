@@ -8,6 +8,7 @@
 #include "tb/io/text.h"
 #include "workloads/network/fields.h"
 #include "workloads/network/layer_list.h"
+#include "workloads/network/network_file.h"
 
 namespace fxsim {
 
@@ -113,15 +114,18 @@ Fields workload_fields(Workload& workload) {
              rounding_field(workload),
              field("fl_sets_activations", workload.fl_sets_activations),
          } +
-         format_fields(workload.formats) + Fields{schedule_field(workload.format_schedule)};
+         format_fields(workload.formats) + Fields{schedule_field(workload.format_schedule)} +
+         network_fields(workload.network);
 }
 
 // Each of `dataset` and `input` follows from the other.
 void complete_data_keys(Workload& workload, const Settings& settings) {
   const Node* dataset = find_setting(settings, "dataset");
   if (find_setting(settings, "input")) {
-    if (!dataset)
-      workload.dataset = workload.input == kMnistShape ? "mnist" : workload.input == kCifarShape ? "cifar10" : "npy";
+    const auto takes = [&](const MapShape& images) {
+      return workload.input == images || workload.input == MapShape{static_cast<int>(images.size())};
+    };
+    if (!dataset) workload.dataset = takes(kMnistShape) ? "mnist" : takes(kCifarShape) ? "cifar10" : "npy";
     return;
   }
   if (!dataset) workload.dataset = "mnist";
@@ -154,19 +158,23 @@ std::vector<std::string> workload_keys() {
   return keys;
 }
 
-// Every workload enters here. A reader of another kind of network file gives the settings `input` and `layers`; see
-// write_layers().
 Description describe_workload(std::string_view name_or_path) {
+  if (is_network_file(name_or_path)) {
+    return {printable(std::filesystem::path(name_or_path).stem().string()),
+            {Node::of_text(name_or_path).named("network")}};
+  }
   return load_description(workload_catalogue(), name_or_path);
 }
 
 Workload make_workload(const Description& description) {
   Workload workload = default_workload();
   workload.name = description.name;
+  Settings settings = description.settings;
+  std::optional<ImportedNetwork> network = expand_network(settings);
   const Node* layers = nullptr;
   Settings layer_edits;
   Settings others;
-  for (const Node& setting : description.settings) {
+  for (const Node& setting : settings) {
     if (setting.key == "layers") {
       layers = &setting;
       // Edits from a base are to the list that this one replaces.
@@ -184,11 +192,12 @@ Workload make_workload(const Description& description) {
   if (!layers) {
     if (!layer_edits.empty())
       layer_edits.front().fail("there is no list of layers to change: start each layer with '- ', or name a 'base'");
-    throw InputError(
-        fmt::format("{}: the workload has no layers: list them under 'layers', or name a 'base'", workload.name));
+    throw InputError(fmt::format(
+        "{}: the workload has no layers: list them under 'layers', or name a 'base' or a 'network'", workload.name));
   }
   workload.layers = read_layers(*layers, layer_edits, workload.input);
   check_logit_formats(workload);
+  if (network) adopt_network(std::move(*network), workload);
   return workload;
 }
 

@@ -14,7 +14,7 @@ Catalogue workload_catalogue();
 // Those of the form layers.NAME.KEY are in layer_list.h.
 std::vector<std::string> workload_keys();
 
-// The settings of a built-in workload or of a file.
+// The settings of a built-in workload, or of a YAML, ONNX or SCALE-Sim file.
 Description describe_workload(std::string_view name_or_path);
 
 // The defaults with the description's settings on top, checked. Throws InputError.
