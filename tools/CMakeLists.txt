@@ -25,3 +25,6 @@ add_executable(fxsim
 target_link_libraries(fxsim PRIVATE fxsim_baseline fxsim_cli fxsim_fetch fxsim_sweep)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS fxsim)
+
+add_executable(kernel_benchmark benchmark/kernel_benchmark.cpp)
+target_link_libraries(kernel_benchmark PRIVATE fxsim_baseline)
