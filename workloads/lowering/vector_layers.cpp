@@ -76,7 +76,10 @@ void lower_vector_backward(StepBuilder& builder, size_t index) {
     int64_t col = 0;
     for (size_t source = 0; source < layer.sources.size(); ++source) {
       const Tensor& from = builder.input_of(index, source);
-      if (builder.input_error_format(index, source)) builder.pass_errors(index, source, share_of(errors, from, col));
+      if (builder.input_error_format(index, source)) {
+        if (builder.step.tensors[layer.sources[source]].errors) builder.begin_part(part);  // they are added to those
+        builder.pass_errors(index, source, share_of(errors, from, col));
+      }
       if (layer.type == LayerType::kConcat) col += from.cols;
     }
     return;
