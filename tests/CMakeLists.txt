@@ -78,3 +78,9 @@ fxsim_test(baseline_tests LIBRARIES fxsim_baseline SOURCES
   workloads/baseline/float_engine_test.cpp
   workloads/baseline/half_test.cpp
 )
+
+fxsim_test(import_tests LIBRARIES fxsim_network fxsim_onnx_proto fxsim_program_support SOURCES
+  workloads/import/imported_runs_test.cpp
+  workloads/import/onnx_test.cpp
+  workloads/import/scalesim_test.cpp
+)

@@ -222,6 +222,7 @@ class TopologyReader {
     const TableHeader& header = header_.value();
     const std::vector<int> sizes = sizes_in(header, cells);
     const std::string name = header.first > 0 ? cells[header.first - 1] : "";
+    if (lower_case(name) == "total") refuse("this row may be a sum of the others: remove it, or rename the layer");
     Layer layer = header.is_gemm() ? gemm_row(sizes) : conv_row(sizes, name.find("DP") != std::string::npos);
     layer.name = names_.take(name, "layer");
     layer.type = LayerType::kConv;
