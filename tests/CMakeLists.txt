@@ -84,3 +84,12 @@ fxsim_test(import_tests LIBRARIES fxsim_network fxsim_onnx_proto fxsim_program_s
   workloads/import/onnx_test.cpp
   workloads/import/scalesim_test.cpp
 )
+
+fxsim_test(naive_trainer_tests LIBRARIES fxsim_training SOURCES
+  workloads/naive/chosen_trials_test.cpp
+  workloads/naive/comparison.cpp
+  workloads/naive/machine.cpp
+  workloads/naive/numbers.cpp
+  workloads/naive/random_trials_test.cpp
+  workloads/naive/trainer.cpp
+)
