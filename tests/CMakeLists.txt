@@ -93,3 +93,5 @@ fxsim_test(naive_trainer_tests LIBRARIES fxsim_training SOURCES
   workloads/naive/random_trials_test.cpp
   workloads/naive/trainer.cpp
 )
+
+add_subdirectory(tools/report)

@@ -10,6 +10,8 @@ target_link_libraries(fxsim_cli PUBLIC fxsim_training fxsim_data Boost::program_
 
 add_subdirectory(sweep)
 
+add_subdirectory(report)
+
 add_executable(fxsim
   cli/data.cpp
   cli/dram.cpp
@@ -17,12 +19,13 @@ add_executable(fxsim
   cli/eval.cpp
   cli/gemm.cpp
   cli/main.cpp
+  cli/report.cpp
   cli/sweep.cpp
   cli/train.cpp
   cli/training_run.cpp
   cli/workload_setup.cpp
 )
-target_link_libraries(fxsim PRIVATE fxsim_baseline fxsim_cli fxsim_fetch fxsim_sweep)
+target_link_libraries(fxsim PRIVATE fxsim_baseline fxsim_cli fxsim_fetch fxsim_sweep fxsim_report)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS fxsim)
 

@@ -23,6 +23,7 @@ constexpr std::array kSubcommands = {
     Subcommand{"train", "train a network through the simulated FPGA", run_train},
     Subcommand{"estimate", "time, energy and resources of one step, without data", run_estimate},
     Subcommand{"eval", "test error and inference cost of saved weights", run_eval},
+    Subcommand{"report", "write an HTML or Markdown report on runs and sweeps", run_report},
     Subcommand{"gemm", "multiply two matrices on the array", run_gemm},
     Subcommand{"dram", "replay a trace of requests through the DDR3 controller", run_dram},
     Subcommand{"sweep", "estimate or train at many design points, here or on Slurm", run_sweep},

@@ -11,6 +11,7 @@ using Arguments = std::vector<std::string>;
 int run_train(const Arguments& arguments);
 int run_estimate(const Arguments& arguments);
 int run_eval(const Arguments& arguments);
+int run_report(const Arguments& arguments);
 int run_gemm(const Arguments& arguments);
 int run_dram(const Arguments& arguments);
 int run_sweep(const Arguments& arguments);

@@ -1,0 +1,177 @@
+// `fxsim report`, run as a user runs it. page_test.py checks what a browser makes of the HTML.
+#include "tests/support/program.h"
+
+namespace fxsim {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class ReportCommand : public testing::Test {
+ protected:
+  std::string path(const std::string& name) const { return folder_.path() / name; }
+  std::string save(const std::string& name, const json& result) const { return folder_.write(name, result.dump()); }
+
+  std::string report(const Words& inputs, const std::string& name = "report.md") const {
+    const Outcome outcome = run_fxsim(Words{"report", "--out", path(name)} + inputs);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return contents_of(path(name));
+  }
+
+  std::string refused(const std::string& input) const {
+    std::string line = fxsim_refusal({"report", input, "--out", path("refused.html")});
+    EXPECT_FALSE(std::filesystem::exists(path("refused.html")));
+    return line;
+  }
+
+  static json product(const Words& flags = {}) { return fxsim_json(Words{"gemm", "--shape", "28,28,64"} + flags); }
+
+  static json float_training(const std::vector<double>& errors_pct) {
+    json epochs = json::array();
+    for (const double error : errors_pct) epochs.push_back({{"epoch", epochs.size() + 1}, {"test_error_pct", error}});
+    return {{"format_version", 1}, {"command", "train"}, {"config", {{"workload", "net"}, {"epochs", 4}}},
+            {"hardware", nullptr}, {"epochs", epochs},   {"test_error_pct", errors_pct.back()}};
+  }
+
+  // A sweep of one design with a published figure, whose points are in the folders 0, 1 and so on.
+  std::string save_sweep(const Words& statuses) const {
+    json sweep = json::parse(R"({"format_version": 1, "command": "sweep", "name": "study", "objectives": [], "groups":
+        [{"label": "plain", "workload": "net", "reference": {"test_error_pct": 1.4, "note": "a paper"}}]})");
+    for (size_t index = 0; index < statuses.size(); ++index) {
+      sweep["points"].push_back({{"label", "plain"},
+                                 {"seed", index},
+                                 {"status", statuses[index]},
+                                 {"failure", "out of luck"},
+                                 {"folder", std::to_string(index)}});
+      sweep["groups"][0]["points"].push_back(index);
+    }
+    save("study/results.json", sweep);
+    return path("study");
+  }
+
+  InputFolder folder_;
+};
+
+TEST_F(ReportCommand, LeadsWithTheAnswerAndTheBottleneck) {
+  json result = product();
+  result["hardware"].merge_patch(json::parse(R"({"seconds": 0.002, "joules": 0.5, "gops": 52.0, "gops_per_watt": 9.5,
+      "utilisation_pct": 20, "cycles": 1000, "cycles_by_cause":
+      {"mac": 200, "padding": 100, "fill_drain": 50, "dram": 600, "vector": 0, "pcie": 40, "control": 10}})"));
+  EXPECT_THAT(report({save("one.json", result)}),
+              AllOf(HasSubstr("it takes 2.00 ms and 500 mJ"), HasSubstr("sustained 52.0 G-ops/s and 9.5 G-ops/s/W"),
+                    HasSubstr("The design fits the XC7K325T"), HasSubstr("20.0% of the peak of 260.3"),
+                    HasSubstr("bottleneck is DRAM (waiting for DDR3): it takes 60% of the cycles, and useful work 20%"),
+                    HasSubstr("Host power is left out. PCIe power is left out."),
+                    HasSubstr("| Gupta et al. 2015 | peak, published | 37 |")));
+}
+
+TEST_F(ReportCommand, ComparesRunsAndShowsWhereTheyDiffer) {
+  const std::string big = save("big.json", product({"--set", "array.rows=56", "--set", "host.watts=20"}));
+  EXPECT_THAT(report({save("a/result.json", product()), big, path("a")}),
+              AllOf(HasSubstr("**Warning:** big: the design does not fit"), HasSubstr("| a (2) |"),
+                    HasSubstr("| big | array.rows | 56 |"), HasSubstr("| array.cols | 28 |"),
+                    HasSubstr("The fastest is “a”"), Not(HasSubstr("Host power is left out"))));
+}
+
+TEST_F(ReportCommand, ReadsWhatTrainAndEvalWrite) {
+  const TinyMnist data;
+  const Words common = {"mnist-cnn", "--data", data.path()};
+  const json trained = fxsim_json(Words{"train", "--epochs", "1", "--out", path("run")} + common);
+  const json evaluated = fxsim_json(Words{"eval", "--weights", path("run")} + common);
+  EXPECT_THAT(report({path("run"), save("eval.json", evaluated)}),
+              AllOf(HasSubstr("mnist-cnn (run), 1 epoch:"), HasSubstr("inference on 50 samples"),
+                    HasSubstr("| conv1 | updates | Q2.14 |"), HasSubstr(trained["data"]["sha256"].get<std::string>())));
+}
+
+TEST_F(ReportCommand, ReadsWhatSweepWrites) {
+  // The second needs more DSPs than the part has.
+  const std::string file = folder_.write(
+      "rows.yaml", "{command: estimate, workload: mnist-cnn, set: {batch: 2}, grid: {array.rows: [14, 56]}}");
+  ASSERT_EQ(run_fxsim({"sweep", file, "--out", path("rows")}).status, 0);
+  const std::string text = report({path("rows")});
+  const size_t front = text.find("## Pareto front");
+  ASSERT_NE(front, std::string::npos);
+  EXPECT_THAT(text.substr(front, text.find("## Time") - front),
+              AllOf(HasSubstr("| array.rows=14 |"), Not(HasSubstr("array.rows=56"))));
+}
+
+TEST_F(ReportCommand, AveragesTheLastThreeEpochsOverTheSeedsThatEnded) {
+  save("study/0/result.json", float_training({9, 3, 2, 1}));
+  save("study/1/result.json", float_training({9, 6, 4, 2}));
+  save("study/3/result.json", float_training({50}));
+  // The last errors, 1 and 2, deviate by sqrt(1/2); the means of three, 2 and 4, by sqrt(2).
+  EXPECT_THAT(report({save_sweep({"done", "done", "failed", "pending"})}),
+              AllOf(HasSubstr("| plain | 4 epochs | 2 | 1.50% ± 0.71 | 3.00% ± 1.41 | 1.40% | a paper |"),
+                    HasSubstr("seed 2, failed and is left out: out of luck"), HasSubstr("1 of 4 points still to end"),
+                    Not(HasSubstr("G-ops/s"))));
+}
+
+TEST_F(ReportCommand, SaysThatARunIsUnfinishedOrUntested) {
+  json result = float_training({5});
+  result.merge_patch({{"complete", false}, {"test_error_pct", nullptr}, {"steps", 7}, {"hints", {"use more bits"}}});
+  save("study/0/result.json", result);
+  EXPECT_THAT(report({save_sweep({"pending"})}),
+              AllOf(HasSubstr("7 steps (unfinished): no test error"), HasSubstr("1 of 4 epochs have ended"),
+                    HasSubstr("**Hint:** use more bits")));
+}
+
+TEST_F(ReportCommand, KeepsUsersTextAsText) {
+  json result = product();
+  result["layers"][0]["name"] = "</script><b>";
+  result["tensors"][0]["layer"] = "a|b\n*c*";
+  const std::string input = save("<!--.json", result);
+  EXPECT_THAT(report({input}),
+              AllOf(HasSubstr(R"(| &lt;/script\>&lt;b\> |)"), HasSubstr(R"(| a\|b\\x0a\*c\* |)"), Not(HasSubstr("<"))));
+  EXPECT_THAT(report({input}, "report.html"),
+              AllOf(HasSubstr("<td>&lt;/script&gt;&lt;b&gt;</td>"), HasSubstr(R"("\u003c/script>\u003cb>")"),
+                    Not(HasSubstr("<b>")), Not(HasSubstr("<!--"))));
+}
+
+TEST_F(ReportCommand, CarriesVegaAndItsLicence) {
+  EXPECT_THAT(report({save("one.json", product())}, "report.html"),
+              AllOf(HasSubstr("defineModule('vega-view'"), HasSubstr("Redistribution and use in source and binary"),
+                    Not(HasSubstr("<script src")), Not(HasSubstr("sourceMappingURL"))));
+}
+
+TEST_F(ReportCommand, RefusesWhatIsNotAResult) {
+  EXPECT_THAT(refused(path("absent")), HasSubstr("absent"));
+  EXPECT_THAT(refused(folder_.path()), HasSubstr("holds no result.json"));
+  EXPECT_THAT(refused(folder_.write("cut/result.json", R"({"format_version": 1, "comm)")), HasSubstr("not valid JSON"));
+  EXPECT_THAT(refused(folder_.write("list.json", "[1]")), HasSubstr("not a result of fxsim"));
+  EXPECT_THAT(refused(folder_.write("deep.json", std::string(100000, '['))), HasSubstr("nested too deeply"));
+  EXPECT_THAT(refused(save("new.json", {{"format_version", 2}, {"command", "train"}})),
+              HasSubstr("format_version is 2"));
+  EXPECT_THAT(refused(save("dram.json", {{"format_version", 1}, {"command", "dram"}})), HasSubstr("has no report"));
+  EXPECT_THAT(refused(save_sweep({"pending"})), HasSubstr("no point has a result yet"));
+  EXPECT_THAT(refused(save_sweep({"done"})), HasSubstr("0/result.json"));
+  json result = product();
+  result["hardware"]["gops"] = "fast";
+  EXPECT_THAT(refused(save("typed.json", result)), HasSubstr("'hardware.gops' is missing or damaged"));
+}
+
+TEST_F(ReportCommand, RefusesAnOutputThatItCannotWrite) {
+  const std::string input = save("one.json", float_training({1}));
+  EXPECT_THAT(fxsim_refusal({"report", input}), HasSubstr("no --out"));
+  EXPECT_THAT(fxsim_refusal({"report", input, "--out", input}), HasSubstr(".html or .md"));
+  EXPECT_THAT(fxsim_refusal({"report", input, "--out", path("absent/r.md")}), HasSubstr("absent"));
+}
+
+TEST_F(ReportCommand, AnyValueOfTheWrongTypeGivesAReportOrARefusal) {
+  const json result = product();
+  const json leaves = result.flatten();
+  const std::array<json, 4> wrong = {nullptr, "text", json::array({1}), -1e300};
+  SplitMix64 random(1);
+  for (int trial = 0; trial < 40; ++trial) {
+    json::json_pointer place(std::next(leaves.begin(), static_cast<int>(random.next() % leaves.size())).key());
+    if (random.next() % 2) place = place.parent_pointer();
+    json damaged = result;
+    damaged[place] = wrong[random.next() % wrong.size()];
+    const Outcome outcome = run_fxsim({"report", save("damaged.json", damaged), "--out", path("r.md")});
+    EXPECT_THAT(outcome.status, testing::AnyOf(0, 2)) << place.to_string() << ": " << outcome.err;
+  }
+}
+
+}  // namespace
+}  // namespace fxsim

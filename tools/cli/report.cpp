@@ -1,0 +1,45 @@
+#include "tools/report/report.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "tb/io/file.h"
+#include "tb/io/text.h"
+#include "tools/cli/options.h"
+#include "tools/cli/subcommands.h"
+
+namespace fxsim {
+namespace {
+
+ReportFormat report_format(const std::filesystem::path& out) {
+  const std::string suffix = lower_case(out.extension().string());
+  if (suffix == ".html" || suffix == ".htm") return ReportFormat::kHtml;
+  if (suffix == ".md") return ReportFormat::kMarkdown;
+  throw InputError(fmt::format("--out: {} names no format: end it in .html or .md", in_quotes(out.string())));
+}
+
+}  // namespace
+
+int run_report(const Arguments& arguments) {
+  Options options(
+      "report PATH... --out FILE",
+      "Writes one report on runs and sweeps, side by side. Each PATH is the --out folder of train or sweep,\n"
+      "or a file with what train, estimate, eval or gemm printed for --json.",
+      "  fxsim report runs/cnn --out cnn.html\n"
+      "  fxsim report runs/float runs/fl14 study --out tables.md");
+  options.group("Output")
+      .value("out", "FILE", "FILE.html for one page that works offline, FILE.md for its text and tables")
+      .flag("help,h", "print this help")
+      .flag("version", "print the version");
+  if (!options.parse(arguments, std::numeric_limits<size_t>::max())) return 0;
+  if (options.operands().empty()) throw InputError("no run or sweep: see 'fxsim report --help'");
+  const std::optional<std::string> out = options.text("out");
+  if (!out) throw InputError("no --out: give it FILE.html or FILE.md");
+  const ReportFormat format = report_format(*out);
+  write_file_atomically(*out, make_report(options.operands(), format));
+  fmt::print("wrote {}\n", printable(*out));
+  return 0;
+}
+
+}  // namespace fxsim

@@ -1,0 +1,241 @@
+#include "tools/report/inputs.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "model/error.h"
+#include "tb/io/text.h"
+#include "tools/cli/result_json.h"
+#include "tools/report/document.h"
+
+namespace fxsim::report {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxFileBytes = size_t{1} << 28;
+constexpr int kMaxNesting = 32;
+constexpr size_t kMaxFeaturedPerSweep = 14;
+
+bool file_exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+// A file that fxsim wrote, in a format that this release knows.
+class ResultFile {
+ public:
+  explicit ResultFile(fs::path file) : path(std::move(file)) {
+    const auto keep = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+      if (depth > kMaxNesting) refuse("not a result of fxsim: it is nested too deeply");
+      const bool tensors_of_epoch = event == Json::parse_event_t::key && depth == 3 && parsed == "tensors";
+      return !tensors_of_epoch;  // most of a long run's file
+    };
+    json = Json::parse(read_text_file(path, kMaxFileBytes), keep, false);
+    if (json.is_discarded()) refuse("not valid JSON: give a result of fxsim, or run its command again");
+    if (!value_at(json, "format_version").is_number_integer() || !value_at(json, "command").is_string())
+      refuse("not a result of fxsim: give what --out or --json wrote");
+    if (json["format_version"] != kResultFormatVersion) {
+      refuse(fmt::format("format_version is {}, and this fxsim reads {}: use the release that wrote it",
+                         json["format_version"].dump(), kResultFormatVersion));
+    }
+  }
+
+  [[noreturn]] void refuse(std::string_view why) const { throw InputError(fmt::format("{}: {}", path.string(), why)); }
+
+  void require(bool sound, std::string_view key) const {
+    if (!sound) refuse(fmt::format("'{}' is missing or damaged: run the command that wrote it again", key));
+  }
+
+  void require_numbers(const Json& object, std::string_view origin, std::initializer_list<const char*> keys) const {
+    for (const char* key : keys) require(number_at(object, key) >= 0, fmt::format("{}.{}", origin, key));
+  }
+
+  const Json& list(std::string_view key) const {
+    require(value_at(json, key).is_array(), key);
+    return value_at(json, key);
+  }
+
+  fs::path path;
+  Json json;
+};
+
+void check_hardware(const ResultFile& file) {
+  const Json& hardware = value_at(file.json, "hardware");
+  file.require_numbers(hardware, "hardware",
+                       {"cycles", "seconds", "joules", "gops", "peak_gops", "gops_per_watt", "peak_dram_gb_per_s",
+                        "useful_ops", "cycles_by_cause.mac", "joules_by_component.array"});
+  file.require_numbers(value_at(file.json, "resources"), "resources", {"dsp", "available.dsp"});
+  for (const Json& part : file.list("layers"))
+    file.require_numbers(part, "layers[]", {"cycles", "gops", "useful_ops", "dram_bytes", "cycles_by_cause.mac"});
+}
+
+Json checked_run(ResultFile file) {
+  const std::string command = text_at(file.json, "command");
+  if (command != "train" && command != "estimate" && command != "eval" && command != "gemm") {
+    file.refuse(
+        fmt::format("a result of {} has no report: give one of train, estimate, eval or gemm", in_quotes(command)));
+  }
+  file.require(value_at(file.json, "config").is_object(), "config");
+  const bool in_float = file.json.contains("hardware") && file.json["hardware"].is_null();
+  if (!in_float) check_hardware(file);
+  if (command == "train") {
+    for (const Json& epoch : file.list("epochs")) file.require_numbers(epoch, "epochs[]", {"epoch"});
+  }
+  if (file.json.contains("tensors")) {
+    for (const Json& tensor : file.list("tensors"))
+      file.require_numbers(tensor, "tensors[]", {"saturated_pct", "lost_pct"});
+  }
+  return std::move(file.json);
+}
+
+// Among many keys, "array.rows" becomes "rows", unless that is ambiguous or, like "kib", only a unit.
+std::string short_key(const std::string& key, const Json& values) {
+  const auto leaf_of = [](const std::string& dotted) { return dotted.substr(dotted.rfind('.') + 1); };
+  int uses = 0;
+  for (const auto& item : values.items()) uses += leaf_of(item.key()) == leaf_of(key) ? 1 : 0;
+  return printable(values.size() > 2 && uses == 1 && leaf_of(key).size() > 3 ? leaf_of(key) : key);
+}
+
+std::string label_of_group(const Json& group, bool label_is_shared) {
+  std::vector<std::string> words;
+  const std::string label = text_at(group, "label");
+  if (!label.empty()) words.push_back(label);
+  if (label.empty() || label_is_shared) {
+    for (const auto& item : value_at(group, "values").items()) {
+      if (item.key() != "workload" && !item.value().is_null())
+        words.push_back(fmt::format("{}={}", short_key(item.key(), value_at(group, "values")), text_of(item.value())));
+    }
+  }
+  return words.empty() ? text_at(group, "workload") : fmt::to_string(fmt::join(words, ", "));
+}
+
+// The seeds that are done. If none is, the one that has come furthest: a mean over different epochs would mislead.
+std::vector<Json> runs_of_group(const ResultFile& sweep, const Json& group) {
+  const Json& points = sweep.list("points");
+  std::vector<Json> done;
+  Json furthest;
+  for (const Json& index : value_at(group, "points")) {
+    sweep.require(index.is_number_unsigned() && index < points.size(), "groups[].points");
+    const Json& point = points[index.get<size_t>()];
+    sweep.require(value_at(point, "folder").is_string(), "points[].folder");
+    const fs::path path = sweep.path.parent_path() / point["folder"].get<std::string>() / "result.json";
+    if (value_at(point, "status") == "done") {
+      done.push_back(checked_run(ResultFile(path)));
+    } else if (value_at(point, "status") == "pending" && file_exists(path)) {
+      Json run = checked_run(ResultFile(path));
+      if (furthest.is_null() || number_at(run, "steps") > number_at(furthest, "steps")) furthest = std::move(run);
+    }
+  }
+  if (done.empty() && !furthest.is_null()) done.push_back(std::move(furthest));
+  return done;
+}
+
+// All of a small sweep. Of a large one, designs spread evenly over its front, or over the whole if it has none.
+std::set<size_t> featured_groups(const Json& groups) {
+  std::vector<size_t> all;
+  std::vector<size_t> front;
+  for (size_t index = 0; index < groups.size(); ++index) {
+    all.push_back(index);
+    if (value_at(groups[index], "pareto") == true) front.push_back(index);
+  }
+  const std::vector<size_t>& pool = all.size() <= kMaxFeaturedPerSweep || front.empty() ? all : front;
+  std::set<size_t> chosen;
+  for (size_t i = 0; i < kMaxFeaturedPerSweep && !pool.empty(); ++i)
+    chosen.insert(pool[i * (pool.size() - 1) / (kMaxFeaturedPerSweep - 1)]);
+  return chosen;
+}
+
+void add_gaps(const ResultFile& file, const Sweep& sweep, Study& study) {
+  size_t pending = 0;
+  for (const Json& point : file.list("points")) {
+    if (value_at(point, "status") == "pending") ++pending;
+    if (value_at(point, "status") != "failed") continue;
+    study.gaps.push_back(fmt::format("{}: {}, seed {}, failed and is left out: {}", sweep.name,
+                                     label_of_group(point, false), text_at(point, "seed"), text_at(point, "failure")));
+  }
+  if (pending > 0) {
+    study.gaps.push_back(
+        fmt::format("{} is unfinished, with {} of {} still to end. Means are over the seeds that have.", sweep.name,
+                    pending, counted(static_cast<double>(sweep.points), "point")));
+  }
+}
+
+void add_sweep(const ResultFile& file, Study& study) {
+  const Json& groups = file.list("groups");
+  const Sweep sweep{text_at(file.json, "name"), text_at(file.json, "description"), file.list("objectives"),
+                    file.list("points").size()};
+  const auto label_key = [](const Json& group) { return text_at(group, "workload") + '\n' + text_at(group, "label"); };
+  std::map<std::string, int> label_uses;
+  for (const Json& group : groups) ++label_uses[label_key(group)];
+  const std::set<size_t> featured = featured_groups(groups);
+
+  for (size_t index = 0; index < groups.size(); ++index) {
+    const Json& group = groups[index];
+    const std::string label = label_of_group(group, label_uses[label_key(group)] > 1);
+    Design design{.label = label,
+                  .name = label,
+                  .runs = runs_of_group(file, group),
+                  .reference = value_at(group, "reference"),
+                  .sweep_metrics = value_at(group, "metrics"),
+                  .sweep = static_cast<int>(study.sweeps.size()),
+                  .pareto = value_at(group, "pareto") == true,
+                  .featured = featured.contains(index) || !value_at(group, "reference").is_null()};
+    if (!design.featured) {
+      for (Json& run : design.runs) run["layers"] = run["tensors"] = Json::array();
+    }
+    if (!design.runs.empty()) study.designs.push_back(std::move(design));
+  }
+  add_gaps(file, sweep, study);
+  study.sweeps.push_back(sweep);
+}
+
+void add_run(ResultFile file, Study& study) {
+  const fs::path path = fs::absolute(file.path).lexically_normal();
+  Design& design = study.designs.emplace_back();
+  design.label = printable((path.filename() == "result.json" ? path.parent_path().filename() : path.stem()).string());
+  design.name = design.label;
+  design.runs.push_back(checked_run(std::move(file)));
+}
+
+fs::path result_path(const fs::path& given) {
+  std::error_code ignored;
+  if (!fs::is_directory(given, ignored)) return given;
+  for (const char* name : {"results.json", "result.json"}) {
+    if (file_exists(given / name)) return given / name;
+  }
+  throw InputError(
+      fmt::format("{}: holds no result.json or results.json: give the --out folder of train or sweep", given.string()));
+}
+
+void make_names_unique(Study& study) {
+  std::set<std::string> workloads;
+  for (const Design& design : study.designs) workloads.insert(design.workload());
+  std::set<std::string> taken;
+  for (Design& design : study.designs) {
+    if (design.sweep >= 0 && workloads.size() > 1 && design.label != design.workload())
+      design.name = design.workload() + ": " + design.label;
+    std::string suffix;
+    for (int copy = 2; !taken.insert(design.name + suffix).second; ++copy) suffix = fmt::format(" ({})", copy);
+    design.name += suffix;
+    design.label += suffix;
+  }
+}
+
+}  // namespace
+
+Study read_study(const std::vector<std::string>& paths) {
+  Study study;
+  for (const std::string& path : paths) {
+    ResultFile file(result_path(path));
+    file.json["command"] == "sweep" ? add_sweep(file, study) : add_run(std::move(file), study);
+  }
+  if (study.designs.empty()) throw InputError(paths.front() + ": no point has a result yet: run the sweep further");
+  make_names_unique(study);
+  return study;
+}
+
+}  // namespace fxsim::report

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/report/design.h"
+
+namespace fxsim::report {
+
+// Each path is a run's folder, a sweep's folder or a result file. Throws InputError for anything else.
+Study read_study(const std::vector<std::string>& paths);
+
+}  // namespace fxsim::report

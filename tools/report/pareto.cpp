@@ -1,0 +1,93 @@
+// The fronts that the sweeps marked: for each job, the first objective against each of the others.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "tools/report/sections.h"
+
+namespace fxsim::report {
+namespace {
+
+std::string objective_title(const Json& objective) {
+  static const std::map<std::string, std::string> titles = {{"error", "error (%)"},
+                                                            {"time", "time (s)"},
+                                                            {"joules", "energy (J)"},
+                                                            {"time_to_target", "time to the target error (s)"},
+                                                            {"joules_to_target", "energy to the target error (J)"},
+                                                            {"dsps", "DSPs"},
+                                                            {"brams", "block RAMs"}};
+  const std::string name = text_at(objective, "name");
+  return titles.contains(name) ? titles.at(name) : name;
+}
+
+double objective_value(const Design& design, const Json& objective) {
+  const auto spread = design.sweep_metrics.find(text_at(objective, "metric"));  // the key itself has dots
+  return spread == design.sweep_metrics.end() ? NAN : number_at(*spread, "mean");
+}
+
+Figure front_figure(const Designs& rivals, const Json& x, const Json& y) {
+  Figure figure{"",
+                "scatter",
+                fmt::format("{}: {} against {}", rivals.front()->job(), objective_title(y), objective_title(x)),
+                "Each mark is a design, at its mean over any seeds. Lower and further left is better.",
+                {"design", "standing", objective_title(x), objective_title(y)},
+                {{"series", {"on the front", "off the front", "does not fit"}}, {"highlight_first", true}}};
+  for (const Design* design : rivals) {
+    const double across = objective_value(*design, x);
+    const double up = objective_value(*design, y);
+    const char* standing = design->pareto ? "on the front" : design->fits() ? "off the front" : "does not fit";
+    if (!std::isnan(across + up)) figure.rows.push_back({design->label, standing, across, up});
+  }
+  return figure;
+}
+
+DataTable front_table(Designs front, const Json& objectives) {
+  std::ranges::stable_sort(front, {}, [&](const Design* design) { return objective_value(*design, objectives[0]); });
+  DataTable table{front.front()->job() + ": the designs on the front", "l", {"design"}};
+  for (const Json& objective : objectives) {
+    table.alignment += 'r';
+    table.columns.push_back(objective_title(objective));
+  }
+  for (const Design* design : front) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, design->label);
+    for (const Json& objective : objectives) {
+      const double value = objective_value(*design, objective);
+      row.push_back(value >= 1000 ? whole(value) : fmt::format("{:.4g}", value));
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+Section pareto_section(const Study& study) {
+  Section section{"pareto", "Pareto front"};
+  int figures = 0;
+  for (size_t index = 0; index < study.sweeps.size(); ++index) {
+    const Json& objectives = study.sweeps[index].objectives;
+    const auto in_sweep = [&](const Design& design) {
+      return design.sweep == static_cast<int>(index) && design.has_hardware();
+    };
+    for (const Designs& rivals : by_job(designs_where(study, in_sweep))) {
+      Designs front = rivals;
+      std::erase_if(front, [](const Design* design) { return !design->pareto; });
+      if (rivals.size() < 2 || front.empty() || objectives.empty()) continue;
+      for (size_t other = 1; other < objectives.size(); ++other) {
+        Figure figure = front_figure(rivals, objectives[other], objectives[0]);
+        figure.id = fmt::format("pareto-{}", ++figures);
+        if (objectives.size() > 2) figure.caption += " A design may owe its place to an objective not drawn here.";
+        const auto apart = [&](const Json& row) { return row[2] != figure.rows[0][2]; };
+        if (std::any_of(figure.rows.begin(), figure.rows.end(), apart)) section.blocks.emplace_back(std::move(figure));
+      }
+      section.blocks.emplace_back(front_table(front, objectives));
+    }
+  }
+  if (section.blocks.empty()) return section;
+  section.blocks.insert(section.blocks.begin(),
+                        Paragraph{"A design is on the front if it fits its FPGA, and no other that does is as good in "
+                                  "every objective and better in one. Error is on the validation split, if any."});
+  return section;
+}
+
+}  // namespace fxsim::report

@@ -1,0 +1,75 @@
+// What it takes to repeat the runs: seeds, versions, checksums and configuration.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "tb/io/text.h"
+#include "tools/report/sections.h"
+
+namespace fxsim::report {
+namespace {
+
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+// Dotted keys, with a line for each layer. The data's path is left out: it names a machine, and its checksum says more.
+void add_settings(const Json& value, const std::string& key, Settings& settings) {
+  if (key == "seed" || key == "command.data" || value.is_null()) return;
+  if (value.is_object() && !key.starts_with("layers.")) {
+    for (const auto& item : value.items())
+      add_settings(item.value(), (key.empty() ? "" : key + '.') + printable(item.key()), settings);
+  } else if (key == "layers" && value.is_array()) {
+    for (size_t index = 0; index < value.size(); ++index)
+      add_settings(value[index], fmt::format("layers.{}", index), settings);
+  } else {
+    settings.emplace_back(key, text_of(value));
+  }
+}
+
+DataTable runs_table(const Designs& designs) {
+  DataTable table{"Runs", "llrllll", {"run", "command", "seed", "fxsim", "data", "data SHA-256", "weights SHA-256"}};
+  for (const Design* design : designs) {
+    for (const Json& run : design->runs) {
+      table.rows.push_back({design->name, text_at(run, "command"), text_at(run, "config.seed"), text_at(run, "version"),
+                            text_at(run, "data.name"), text_at(run, "data.sha256"), text_at(run, "weights_sha256")});
+    }
+  }
+  return table.without_empty_columns();
+}
+
+// What all the designs of a job share, and then what each has of its own.
+void add_configuration(const Designs& designs, std::vector<Block>& blocks) {
+  std::vector<Settings> settings(designs.size());
+  std::map<Settings::value_type, size_t> uses;
+  for (size_t index = 0; index < designs.size(); ++index) {
+    add_settings(designs[index]->at("config"), "", settings[index]);
+    for (const auto& setting : settings[index]) ++uses[setting];
+  }
+  const std::string job = designs.front()->job();
+  DataTable shared{job + (designs.size() > 1 ? ": shared configuration" : ": configuration"), "ll", {"key", "value"}};
+  DataTable own{job + ": where the runs differ", "lll", {"run", "key", "value"}};
+  shared.folded = own.folded = true;
+  for (size_t index = 0; index < designs.size(); ++index) {
+    for (const auto& setting : settings[index]) {
+      if (uses[setting] < designs.size())
+        own.rows.push_back({designs[index]->label, setting.first, setting.second});
+      else if (index == 0)
+        shared.rows.push_back({setting.first, setting.second});
+    }
+  }
+  blocks.emplace_back(std::move(shared));
+  if (!own.rows.empty()) blocks.emplace_back(std::move(own));
+}
+
+}  // namespace
+
+Section provenance_section(const Study& study) {
+  const Designs designs = designs_where(study, std::mem_fn(&Design::featured));
+  if (designs.empty()) return {};
+  Section section{"configuration", "Configuration"};
+  section.blocks.emplace_back(Paragraph{"To repeat a run, give its result file to the same command with --config."});
+  section.blocks.emplace_back(runs_table(designs));
+  for (const Designs& rivals : by_job(designs)) add_configuration(rivals, section.blocks);
+  return section;
+}
+
+}  // namespace fxsim::report

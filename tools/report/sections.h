@@ -1,0 +1,35 @@
+// The sections of a report. One that has nothing to show comes back empty.
+#pragma once
+
+#include "tools/report/design.h"
+#include "tools/report/document.h"
+
+namespace fxsim::report {
+
+Section summary_section(const Study& study);
+Section learning_section(const Study& study);
+Section pareto_section(const Study& study);
+Section time_section(const Study& study);
+Section energy_section(const Study& study);
+Section resources_section(const Study& study);
+Section tensors_section(const Study& study);
+Section efficiency_section(const Study& study);
+Section provenance_section(const Study& study);
+
+// The cause other than useful work that takes most cycles, with its share: "padding 44%".
+std::string largest_loss(const Design& design);
+std::string bottleneck_sentence(const Design& design);
+
+// Adds what make(design, suffix for figure ids) returns for each design; under its name, if the study has several.
+template <class Make>
+void add_for_each(const Study& study, const Designs& designs, Section& section, const Make& make) {
+  for (const Design* design : designs) {
+    if (study.designs.size() == 1) {
+      for (Block& block : make(*design, "")) section.blocks.push_back(std::move(block));
+    } else {
+      section.details.push_back({design->name, make(*design, '-' + std::to_string(design - study.designs.data() + 1))});
+    }
+  }
+}
+
+}  // namespace fxsim::report

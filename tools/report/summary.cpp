@@ -1,0 +1,238 @@
+// The answer: a sentence for each job, the headline figures, and what the reader must know before trusting them.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <functional>
+
+#include "tools/report/sections.h"
+
+namespace fxsim::report {
+namespace {
+
+constexpr size_t kMaxLeads = 6;
+constexpr size_t kMaxNotesInView = 5;
+constexpr size_t kLastEpochs = 3;
+
+bool has_error(const Design& design) { return !std::isnan(design.mean("test_error_pct")); }
+
+Spread error_of_last_epochs(const Design& design) {
+  std::vector<double> means;
+  for (const Json& run : design.runs) {
+    const Json& epochs = value_at(run, "epochs");
+    if (epochs.size() < kLastEpochs) return spread_of({});
+    double sum = 0;
+    for (size_t back = 1; back <= kLastEpochs; ++back) sum += number_at(epochs[epochs.size() - back], "test_error_pct");
+    means.push_back(sum / kLastEpochs);
+  }
+  return spread_of(means);
+}
+
+std::string error_text(const Spread& spread) {
+  return decimal(spread.mean, 2, "%") + (std::isnan(spread.deviation) ? "" : " ± " + decimal(spread.deviation, 2));
+}
+
+std::string fit_text(const Design& design) {
+  return fmt::format("{} the {}", design.fits() ? "fits" : "does not fit", design.text("resources.part"));
+}
+
+std::string lead_of_one(const Design& design, bool among_others) {
+  const bool named = among_others && !design.name.starts_with(design.workload());
+  std::string lead =
+      fmt::format("{}{}, {}:", design.workload(), named ? " (" + design.name + ")" : "", design.extent());
+  if (has_error(design))
+    lead += fmt::format(" {} test error.", error_text(design.spread("test_error_pct")));
+  else if (design.at("command") == "train")
+    lead += " no test error was measured.";
+  if (!design.has_hardware()) return lead + " It ran in floating point, so there is no hardware to report on.";
+  return fmt::format(
+      "{} {} takes {} and {} on the board “{}”, at a sustained {} G-ops/s and {} G-ops/s/W. The design {}.", lead,
+      lead.ends_with(':') ? "it" : "It", quantity(design.mean("hardware.seconds"), "s"),
+      quantity(design.mean("hardware.joules"), "J"), design.text("config.board"),
+      decimal(design.mean("hardware.gops"), 1), decimal(design.mean("hardware.gops_per_watt"), 1), fit_text(design));
+}
+
+// The design with the least sign * value, or null if none has the value.
+const Design* best_of(const Designs& designs, std::string_view path, double sign) {
+  const Design* best = nullptr;
+  for (const Design* design : designs) {
+    const double value = sign * design->mean(path);
+    if (!std::isnan(value) && (best == nullptr || value < sign * best->mean(path))) best = design;
+  }
+  return best;
+}
+
+// The winners in the first paragraph, the bottleneck in the second.
+void add_lead_of_job(const Designs& rivals, bool among_others, std::vector<Block>& blocks) {
+  if (rivals.size() == 1) {
+    blocks.emplace_back(Paragraph{lead_of_one(*rivals.front(), among_others), true});
+    if (rivals.front()->has_hardware()) blocks.emplace_back(Paragraph{bottleneck_sentence(*rivals.front())});
+    return;
+  }
+  std::string lead = fmt::format("{}, {} designs.", rivals.front()->job(), rivals.size());
+  if (const Design* best = best_of(rivals, "test_error_pct", 1)) {
+    lead += fmt::format(" The lowest test error is {}, from “{}” after {}.", error_text(best->spread("test_error_pct")),
+                        best->label, best->extent());
+    Designs fixed = rivals;
+    std::erase_if(fixed, [](const Design* design) { return !design->has_hardware(); });
+    const Design* best_fixed = best_of(fixed, "test_error_pct", 1);
+    if (best_fixed != nullptr && best_fixed != best) {
+      lead += fmt::format(" In fixed point it is {}, from “{}”.", error_text(best_fixed->spread("test_error_pct")),
+                          best_fixed->label);
+    }
+  }
+  Designs fitting = rivals;
+  std::erase_if(fitting, [](const Design* design) { return !design->fits(); });
+  const Design* fastest = best_of(fitting.empty() ? rivals : fitting, "hardware.gops", -1);
+  if (fastest != nullptr) {
+    lead += fmt::format(" {} sustains {} G-ops/s at {} G-ops/s/W: {} and {} for {}.",
+                        fitting.empty() ? "None fits its FPGA; the fastest" : "The fastest that fits its FPGA",
+                        decimal(fastest->mean("hardware.gops"), 1), decimal(fastest->mean("hardware.gops_per_watt"), 1),
+                        quantity(fastest->mean("hardware.seconds"), "s"),
+                        quantity(fastest->mean("hardware.joules"), "J"), fastest->extent());
+  }
+  blocks.emplace_back(Paragraph{lead, true});
+  if (fastest != nullptr)
+    blocks.emplace_back(
+        Paragraph{fmt::format("The fastest is “{}”. {}", fastest->label, bottleneck_sentence(*fastest))});
+}
+
+Tiles tiles_of(const Design& design) {
+  Tiles tiles;
+  if (has_error(design)) tiles.push_back({"Test error", error_text(design.spread("test_error_pct")), design.extent()});
+  tiles.push_back({"Time", quantity(design.mean("hardware.seconds"), "s"),
+                   fmt::format("simulated, at {} MHz", design.text("config.clock_mhz"))});
+  tiles.push_back({"Energy", quantity(design.mean("hardware.joules"), "J"), "modelled, with DRAM"});
+  tiles.push_back({"Sustained G-ops/s", decimal(design.mean("hardware.gops"), 1),
+                   fmt::format("{} of the peak of {}", decimal(design.mean("hardware.utilisation_pct"), 1, "%"),
+                               decimal(design.mean("hardware.peak_gops"), 1))});
+  tiles.push_back({"Sustained G-ops/s/W", decimal(design.mean("hardware.gops_per_watt"), 1),
+                   fmt::format("FPGA alone; {} with DRAM", decimal(design.mean("hardware.board_gops_per_watt"), 1))});
+  tiles.push_back({"Fits", design.fits() ? "yes" : "no", design.text("resources.part")});
+  return tiles;
+}
+
+DataTable accuracy_table(const Designs& designs) {
+  const bool seeded = std::ranges::any_of(designs, [](const Design* design) { return design->runs.size() > 1; });
+  DataTable table{seeded ? "Test error; ± is the standard deviation over seeds" : "Test error",
+                  "llrrrrrll",
+                  {"run", "after", "seeds", "at the end", "mean of last 3 epochs", "published", "validation error",
+                   "tested on", "source of published"}};
+  for (const Design* design : designs) {
+    const double limit = design->mean("config.command.test_samples");
+    const bool on_part = limit < design->mean("data.test_samples");
+    table.rows.push_back({design->name, design->extent(), design->sweep < 0 ? "" : std::to_string(design->runs.size()),
+                          error_text(design->spread("test_error_pct")), error_text(error_of_last_epochs(*design)),
+                          decimal(number_at(design->reference, "test_error_pct"), 2, "%"),
+                          error_text(design->spread("validation_error_pct")),
+                          on_part ? "first " + whole(limit) + " only" : "", text_at(design->reference, "note")});
+  }
+  return table.without_empty_columns();
+}
+
+DataTable cost_table(Designs designs) {
+  std::stable_partition(designs.begin(), designs.end(), std::mem_fn(&Design::featured));
+  const std::string extent = designs.front()->extent();
+  const bool alike = std::ranges::all_of(designs, [&](const Design* design) { return design->extent() == extent; });
+  DataTable table{alike ? "Cost of " + extent : "Cost",
+                  "llrrrrrlll",
+                  {"run", "for", "time", "energy", "sustained G-ops/s", "peak G-ops/s", "sustained G-ops/s/W (FPGA)",
+                   "fits", "largest loss", "Pareto front"}};
+  for (const Design* design : designs) {
+    table.rows.push_back({design->name, alike ? "" : design->extent(), quantity(design->mean("hardware.seconds"), "s"),
+                          quantity(design->mean("hardware.joules"), "J"), decimal(design->mean("hardware.gops"), 1),
+                          decimal(design->mean("hardware.peak_gops"), 1),
+                          decimal(design->mean("hardware.gops_per_watt"), 1), design->fits() ? "yes" : "no",
+                          largest_loss(*design), design->pareto ? "yes" : ""});
+  }
+  return table.without_empty_columns();
+}
+
+std::string power_caveat(const Designs& designs) {
+  const auto count = [&](const auto& wanted) { return static_cast<size_t>(std::ranges::count_if(designs, wanted)); };
+  const auto left_out = [&](const char* part, const char* path) {
+    const size_t zeros = count([&](const Design* design) { return design->at(path) == 0; });
+    if (zeros == designs.size()) return fmt::format("{} power is left out", part);
+    return fmt::format("{} power is assumed, and counts wherever DRAM does{}", part,
+                       zeros > 0 ? fmt::format(", but is left out of {} of the runs", zeros) : "");
+  };
+  std::string text = fmt::format(
+      "Time is simulated. FPGA power is calibrated to the paper's 7 W, not measured; DRAM energy is assumed from "
+      "data-sheet currents. {}. {}.",
+      left_out("Host", "config.host.watts"), left_out("PCIe", "config.pcie.watts"));
+  if (count([](const Design* design) { return design->at("command") == "train"; }) > 0)
+    text += " Evaluations between epochs are not counted.";
+  const size_t extrapolated = count([](const Design* design) { return design->at("config.extrapolated") == true; });
+  if (extrapolated == 0) return text;
+  return text + fmt::format(
+                    " {} extrapolated: no published design backs it.",
+                    designs.size() == 1 ? "The board is" : fmt::format("In {} of the runs the board is", extrapolated));
+}
+
+std::vector<std::string> remarks(const Study& study, const char* key, bool featured) {
+  std::vector<std::string> lines;
+  for (const Design& design : study.designs) {
+    if (design.featured != featured) continue;
+    for (const Json& run : design.runs) {
+      std::string origin = study.designs.size() > 1 ? design.name + ": " : "";
+      if (design.runs.size() > 1) origin += fmt::format("seed {}: ", text_at(run, "config.seed"));
+      for (const Json& line : value_at(run, key)) lines.push_back(origin + text_of(line));
+    }
+  }
+  return lines;
+}
+
+// A long list would bury the answer, so its tail goes to a folded table, with the `minor` lines.
+void add_notes(const std::string& kind, std::vector<std::string> lines, const std::vector<std::string>& minor,
+               std::vector<Block>& blocks) {
+  DataTable rest{"", "l", {kind}, {}, true};
+  for (size_t index = kMaxNotesInView; index < lines.size(); ++index) rest.rows.push_back({lines[index]});
+  lines.resize(lines.size() - rest.rows.size());
+  for (const std::string& line : minor) rest.rows.push_back({line});
+  rest.title =
+      fmt::format("{}s: {}{}", kind, rest.rows.size(), lines.empty() ? ", about designs not shown below" : " more");
+  if (!lines.empty()) blocks.emplace_back(Notes{kind, std::move(lines)});
+  if (!rest.rows.empty()) blocks.emplace_back(std::move(rest));
+}
+
+std::vector<std::string> warnings_of(const Study& study) {
+  std::vector<std::string> lines = study.gaps;
+  for (const Design* design : designs_where(study, std::mem_fn(&Design::unfinished))) {
+    lines.push_back(fmt::format("{} is unfinished: {} of {} have ended.", design->name, design->at("epochs").size(),
+                                counted(design->mean("config.epochs"), "epoch")));
+  }
+  for (std::string& line : remarks(study, "warnings", true)) lines.push_back(std::move(line));
+  return lines;
+}
+
+}  // namespace
+
+Section summary_section(const Study& study) {
+  Section section{"summary", "Summary"};
+  std::vector<Block>& blocks = section.blocks;
+  const std::vector<Designs> jobs = by_job(designs_where(study, [](const Design&) { return true; }));
+  for (size_t job = 0; job < std::min(jobs.size(), kMaxLeads); ++job)
+    add_lead_of_job(jobs[job], jobs.size() > 1, blocks);
+
+  const Designs tested = designs_where(study, has_error);
+  const Designs simulated = designs_where(study, std::mem_fn(&Design::has_hardware));
+  if (study.designs.size() == 1 && !simulated.empty()) blocks.emplace_back(tiles_of(study.designs.front()));
+  if (!tested.empty()) blocks.emplace_back(accuracy_table(tested));
+  if (study.designs.size() > 1 && !simulated.empty()) blocks.emplace_back(cost_table(simulated));
+  if (!simulated.empty()) blocks.emplace_back(Paragraph{power_caveat(simulated)});
+
+  for (const Sweep& sweep : study.sweeps) {
+    if (!sweep.description.empty()) blocks.emplace_back(Paragraph{sweep.name + ": " + sweep.description});
+  }
+  const size_t featured = designs_where(study, std::mem_fn(&Design::featured)).size();
+  if (featured < study.designs.size()) {
+    blocks.emplace_back(Paragraph{fmt::format(
+        "Apart from the Pareto front, the sections below show {} of the {} designs, taken from the front where there "
+        "is one. For any other, give fxsim report its folder under points/.",
+        featured, study.designs.size())});
+  }
+  add_notes("Warning", warnings_of(study), remarks(study, "warnings", false), blocks);
+  add_notes("Hint", remarks(study, "hints", true), remarks(study, "hints", false), blocks);
+  return section;
+}
+
+}  // namespace fxsim::report

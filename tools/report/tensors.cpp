@@ -1,0 +1,84 @@
+// How well the formats suit each tensor: what saturates, and what rounds to zero.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "tools/report/sections.h"
+
+namespace fxsim::report {
+namespace {
+
+constexpr size_t kMaxLayersDrawn = 30;
+
+// The layers to draw, each with the value of its worst tensor.
+std::map<std::string, double> worst_layers(const Json& tensors, const char* key) {
+  std::map<std::string, double> worst;
+  for (const Json& tensor : tensors) {
+    double& value = worst[text_at(tensor, "layer")];
+    value = std::max(value, number_at(tensor, key));
+  }
+  std::vector<std::pair<std::string, double>> ranked(worst.begin(), worst.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, double>::second);
+  ranked.resize(std::min(ranked.size(), kMaxLayersDrawn));
+  return {ranked.begin(), ranked.end()};
+}
+
+Figure tensor_grid(const Design& design, const char* key, Figure figure) {
+  const Json& tensors = design.at("tensors");
+  const std::map<std::string, double> drawn = worst_layers(tensors, key);
+  for (const Json& tensor : tensors) {
+    if (!drawn.contains(text_at(tensor, "layer"))) continue;
+    figure.rows.push_back(
+        {text_at(tensor, "layer"), text_at(tensor, "tensor"), number_at(tensor, key), text_at(tensor, "format")});
+  }
+  if (figure.rows.size() < tensors.size())
+    figure.caption += fmt::format(" These are the worst {} layers; the table has all.", drawn.size());
+  if (design.runs.size() > 1) figure.caption += fmt::format(" For seed {}.", design.text("config.seed"));
+  return figure;
+}
+
+DataTable tensors_table(const Design& design) {
+  DataTable table{design.runs.size() > 1 ? "Tensors, for seed " + design.text("config.seed") : "Tensors",
+                  "lllrrrr",
+                  {"layer", "tensor", "format", "range used", "saturated", "lost to zero", "accumulator bits"}};
+  table.folded = true;
+  for (const Json& tensor : design.at("tensors")) {
+    table.rows.push_back({text_at(tensor, "layer"), text_at(tensor, "tensor"), text_at(tensor, "format"),
+                          decimal(number_at(tensor, "range_used_pct"), 1, "%"),
+                          fmt::format("{:.3g}%", number_at(tensor, "saturated_pct")),
+                          decimal(number_at(tensor, "lost_pct"), 2, "%"), text_at(tensor, "accumulator_bits")});
+  }
+  return table;
+}
+
+std::vector<Block> tensor_blocks(const Design& design, const std::string& suffix) {
+  return {tensor_grid(design, "saturated_pct",
+                      {"saturated" + suffix,
+                       "grid",
+                       "Saturation",
+                       "The share of values that were clipped to the format's range.",
+                       {"layer", "tensor", "saturated (%)", "format"}}),
+          tensor_grid(design, "lost_pct",
+                      {"lost" + suffix,
+                       "grid",
+                       "Values and updates lost to zero",
+                       "The share of non-zero values that were rounded to zero.",
+                       {"layer", "tensor", "lost to zero (%)", "format"}}),
+          tensors_table(design)};
+}
+
+}  // namespace
+
+Section tensors_section(const Study& study) {
+  Section section{"tensors", "Tensors"};
+  Designs designs = featured_hardware(study);
+  std::erase_if(designs, [](const Design* design) { return design->at("tensors").empty(); });
+  if (designs.empty()) return section;
+  section.blocks.emplace_back(
+      Paragraph{"Counted over the whole run. Saturation calls for more integer bits. Small values that round to zero "
+                "are gone for good under round-to-nearest; stochastic rounding keeps their mean."});
+  add_for_each(study, designs, section, tensor_blocks);
+  return section;
+}
+
+}  // namespace fxsim::report
