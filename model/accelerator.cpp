@@ -3,13 +3,18 @@
 #include "model/arith/random.h"
 #include "model/array/clocked/clocked_array.h"
 #include "model/array/transaction/transaction_array.h"
+#include "model/error.h"
 
 namespace fxsim {
 namespace {
 
 std::unique_ptr<ArrayUnit> make_array(Context& context, Fidelity fidelity) {
-  if (fidelity == Fidelity::kCycle) return std::make_unique<ClockedArray>("array", context);
-  return std::make_unique<TransactionArray>("array", context);
+  if (fidelity == Fidelity::kTransaction) return std::make_unique<TransactionArray>("array", context);
+  constexpr int kMaxClockedCells = 256 * 256;  // each is a module of its own
+  if (context.board.array.rows * context.board.array.cols > kMaxClockedCells) {
+    throw InputError("--fidelity: the clocked array has at most 65,536 cells: use tlm, or a smaller array");
+  }
+  return std::make_unique<ClockedArray>("array", context);
 }
 
 }  // namespace

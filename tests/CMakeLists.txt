@@ -95,3 +95,20 @@ fxsim_test(naive_trainer_tests LIBRARIES fxsim_training SOURCES
 )
 
 add_subdirectory(tools/report)
+
+fxsim_test(model_tests LIBRARIES fxsim_training SOURCES
+  model/control/tiling_test.cpp
+  model/cost/cost_test.cpp
+  tb/gemm_timing_test.cpp
+  tb/gemm_values_test.cpp
+  tb/protocol_test.cpp
+  tb/value_path_test.cpp
+  workloads/training/invariance_test.cpp
+)
+
+fxsim_test(cli_tests LIBRARIES fxsim_program_support fxsim_data SOURCES
+  tools/cli/resume_test.cpp
+  tools/cli/train_test.cpp
+  tools/cli/usage_test.cpp
+)
+target_compile_definitions(cli_tests PRIVATE FXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,4 +1,4 @@
-// A whole board that runs one GEMM at a time.
+// A whole board that runs one GEMM at a time, with the base protocol checked on every socket.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include "tb/bench.h"
 #include "tb/gemm_problem.h"
 #include "tests/support/naive_gemm.h"
+#include "tests/support/protocol_checker.h"
 
 namespace fxsim {
 
@@ -21,7 +22,8 @@ struct GemmOutcome {
 class GemmRig {
  public:
   GemmRig(const Board& board, const BenchOptions& options, uint64_t seed)
-      : bench(sc_core::sc_gen_unique_name("bench"), board, options), with_values_(options.with_values) {
+      : bench(sc_core::sc_gen_unique_name("bench"), board, options, links.connector()),
+        with_values_(options.with_values) {
     bench.accelerator().set_random_state(RandomState::at_reset(board, seed));
   }
 
@@ -48,6 +50,7 @@ class GemmRig {
             rows_per_block(bench.board(), command), entry.usage, entry.stats.results};
   }
 
+  CheckedLinks links;
   Bench bench;
 
  private:
