@@ -56,6 +56,7 @@ MemoryPort::Request& MemoryPort::allocate() {
   if (free_.empty()) return *requests_.emplace_back(std::make_unique<Request>(pool));
   Request* request = free_.back();
   free_.pop_back();
+  request->reset();  // frees the extensions that others left to the memory manager
   return *request;
 }
 
@@ -92,11 +93,12 @@ void MemoryPort::send(Request& request) {
 }
 
 tlm::tlm_sync_enum MemoryPort::respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
-  if (&payload == unaccepted_) {  // BEGIN_RESP implies END_REQ
+  if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;  // an ignorable phase
+  if (&payload == unaccepted_) {                                                    // BEGIN_RESP implies END_REQ
     unaccepted_ = nullptr;
     accepted_.notify(delay);
   }
-  if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+  if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
   complete(static_cast<Request&>(payload), delay);
   return tlm::TLM_COMPLETED;
 }
