@@ -40,6 +40,8 @@ if(FXSIM_HEAVY_TESTS)
   add_subdirectory(tb/rtl)
 endif()
 
+fxsim_test(embed_tests LIBRARIES fxsim_device fxsim_tb SOURCES tb/embed/device_test.cpp)
+
 fxsim_test(dram_tests LIBRARIES fxsim_dram_trace SOURCES
   model/memory/dram/controller_test.cpp
   model/memory/dram/jedec_checker.cpp

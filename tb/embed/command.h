@@ -1,0 +1,16 @@
+// From the public descriptions to the model's. Both functions check everything, and throw InputError.
+#pragma once
+
+#include <string_view>
+
+#include "fxsim/device.h"
+#include "model/config.h"
+#include "model/control/command.h"
+
+namespace fxsim::embed {
+
+// `name` is for messages.
+Tensor tensor_of(std::string_view name, const Matrix& matrix, int64_t strip_cols);
+GemmCommand command_of(const Gemm& gemm, const Board& board);
+
+}  // namespace fxsim::embed
