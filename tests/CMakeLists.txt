@@ -38,6 +38,7 @@ fxsim_test(clocked_tests LIBRARIES fxsim_training SOURCES
 
 if(FXSIM_HEAVY_TESTS)
   add_subdirectory(tb/rtl)
+  add_subdirectory(tools/packaging)
 endif()
 
 fxsim_test(embed_tests LIBRARIES fxsim_device fxsim_tb SOURCES tb/embed/device_test.cpp)

@@ -27,7 +27,8 @@ add_executable(fxsim
 )
 target_link_libraries(fxsim PRIVATE fxsim_baseline fxsim_cli fxsim_fetch fxsim_sweep fxsim_report)
 set_target_properties(fxsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-install(TARGETS fxsim)
 
 add_executable(kernel_benchmark benchmark/kernel_benchmark.cpp)
 target_link_libraries(kernel_benchmark PRIVATE fxsim_baseline)
+
+add_subdirectory(packaging)

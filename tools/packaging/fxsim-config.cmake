@@ -1,0 +1,18 @@
+# Defines fxsim::model. A project that has its own SystemC::systemc keeps it.
+if(NOT TARGET SystemC::systemc)
+  if(CMAKE_VERSION VERSION_LESS 3.25)
+    set(fxsim_FOUND FALSE)
+    set(fxsim_NOT_FOUND_MESSAGE "Finding SystemC needs CMake 3.25: upgrade, or define SystemC::systemc first.")
+    return()
+  endif()
+  list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+  find_package(SystemC MODULE QUIET)
+  list(POP_FRONT CMAKE_MODULE_PATH)
+endif()
+if(NOT TARGET SystemC::systemc)
+  set(fxsim_FOUND FALSE)
+  set(fxsim_NOT_FOUND_MESSAGE "SystemC was not found: install libsystemc-dev, or set SYSTEMC_HOME.")
+  return()
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/fxsim-targets.cmake")
