@@ -61,6 +61,18 @@ const Design* best_of(const Designs& designs, std::string_view path, double sign
   return best;
 }
 
+// Of all the rivals, and of those in fixed point if the winner is not.
+std::string lowest_errors(const Designs& rivals, const Designs& fixed) {
+  const Design* best = best_of(rivals, "test_error_pct", 1);
+  if (best == nullptr) return "";
+  std::string text = fmt::format(" The lowest test error is {}, from “{}” after {}.",
+                                 error_text(best->spread("test_error_pct")), best->label, best->extent());
+  const Design* best_fixed = best_of(fixed, "test_error_pct", 1);
+  if (best_fixed == nullptr || best_fixed == best) return text;
+  return text + fmt::format(" In fixed point it is {}, from “{}”.", error_text(best_fixed->spread("test_error_pct")),
+                            best_fixed->label);
+}
+
 // The winners in the first paragraph, the bottleneck in the second.
 void add_lead_of_job(const Designs& rivals, bool among_others, std::vector<Block>& blocks) {
   if (rivals.size() == 1) {
@@ -68,32 +80,29 @@ void add_lead_of_job(const Designs& rivals, bool among_others, std::vector<Block
     if (rivals.front()->has_hardware()) blocks.emplace_back(Paragraph{bottleneck_sentence(*rivals.front())});
     return;
   }
-  std::string lead = fmt::format("{}, {} designs.", rivals.front()->job(), rivals.size());
-  if (const Design* best = best_of(rivals, "test_error_pct", 1)) {
-    lead += fmt::format(" The lowest test error is {}, from “{}” after {}.", error_text(best->spread("test_error_pct")),
-                        best->label, best->extent());
-    Designs fixed = rivals;
-    std::erase_if(fixed, [](const Design* design) { return !design->has_hardware(); });
-    const Design* best_fixed = best_of(fixed, "test_error_pct", 1);
-    if (best_fixed != nullptr && best_fixed != best) {
-      lead += fmt::format(" In fixed point it is {}, from “{}”.", error_text(best_fixed->spread("test_error_pct")),
-                          best_fixed->label);
-    }
-  }
+  Designs fixed = rivals;
+  std::erase_if(fixed, [](const Design* design) { return !design->has_hardware(); });
+  std::string lead =
+      fmt::format("{}, {} designs.{}", rivals.front()->job(), rivals.size(), lowest_errors(rivals, fixed));
   Designs fitting = rivals;
   std::erase_if(fitting, [](const Design* design) { return !design->fits(); });
   const Design* fastest = best_of(fitting.empty() ? rivals : fitting, "hardware.gops", -1);
+  const auto as_fast = [&](const Design* design) {
+    return design->fits() && design->at("hardware.gops") == fastest->at("hardware.gops");
+  };
+  const bool tied = fixed.size() > 1 && std::ranges::all_of(fixed, as_fast);
+  const char* subject = fitting.empty() ? "None fits its FPGA; the fastest" : "The fastest that fits its FPGA";
   if (fastest != nullptr) {
     lead += fmt::format(" {} sustains {} G-ops/s at {} G-ops/s/W: {} and {} for {}.",
-                        fitting.empty() ? "None fits its FPGA; the fastest" : "The fastest that fits its FPGA",
+                        tied ? "Each fixed-point design fits its FPGA and" : subject,
                         decimal(fastest->mean("hardware.gops"), 1), decimal(fastest->mean("hardware.gops_per_watt"), 1),
                         quantity(fastest->mean("hardware.seconds"), "s"),
                         quantity(fastest->mean("hardware.joules"), "J"), fastest->extent());
   }
   blocks.emplace_back(Paragraph{lead, true});
-  if (fastest != nullptr)
-    blocks.emplace_back(
-        Paragraph{fmt::format("The fastest is “{}”. {}", fastest->label, bottleneck_sentence(*fastest))});
+  if (fastest == nullptr) return;
+  const std::string winner = tied ? "" : fmt::format("The fastest is “{}”. ", fastest->label);
+  blocks.emplace_back(Paragraph{winner + bottleneck_sentence(*fastest)});
 }
 
 Tiles tiles_of(const Design& design) {

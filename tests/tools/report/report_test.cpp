@@ -75,6 +75,11 @@ TEST_F(ReportCommand, ComparesRunsAndShowsWhereTheyDiffer) {
                     HasSubstr("The fastest is “a”"), Not(HasSubstr("Host power is left out"))));
 }
 
+TEST_F(ReportCommand, NamesNoFastestAmongEquals) {
+  EXPECT_THAT(report({save("a.json", product()), save("b.json", product({"--seed", "2"}))}),
+              AllOf(HasSubstr("Each fixed-point design fits its FPGA and sustains"), Not(HasSubstr("fastest"))));
+}
+
 TEST_F(ReportCommand, ReadsWhatTrainAndEvalWrite) {
   const TinyMnist data;
   const Words common = {"mnist-cnn", "--data", data.path()};

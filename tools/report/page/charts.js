@@ -168,7 +168,8 @@ function grid({columns, rows, options: {limit = Infinity}}, width) {
     axes: [{scale: 'y', orient: 'left', labelLimit: nameWidth, labelColor: INK, labelOverlap: false, encode: named(0)},
            {scale: 'x', orient: 'top', title: columns[2], labelColor: INK, labelOverlap: false,
             encode: named(down.length),
-            ...upright ? {labelAngle: -90, labelAlign: 'left', labelBaseline: 'middle'} : {labelPadding: 14 * lines - 8}}],
+            ...upright ? {labelAngle: -90, labelAlign: 'left', labelBaseline: 'middle'} :
+                         {labelPadding: 14 * lines - 8}}],
     marks: [
       mark('rect', 'cells', {
         x: field('x', 'x'), y: field('y', 'y'), width: {scale: 'x', band: 1}, height: {scale: 'y', band: 1},
