@@ -115,3 +115,5 @@ fxsim_test(cli_tests LIBRARIES fxsim_program_support fxsim_data SOURCES
   tools/cli/usage_test.cpp
 )
 target_compile_definitions(cli_tests PRIVATE FXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(tools/sweep)

@@ -11,7 +11,9 @@
 #include "tb/config/board_file.h"
 #include "tb/config/json.h"
 #include "tb/io/sha256.h"
+#include "tb/io/suggest.h"
 #include "tb/io/text.h"
+#include "tools/cli/progress.h"
 #include "tools/cli/result_json.h"
 #include "workloads/data/dataset.h"
 #include "workloads/lowering/lowering.h"
@@ -46,8 +48,23 @@ std::optional<Node> take_value(Settings& settings, std::string_view key) {
   return setting && setting->kind != Node::Kind::kNull ? setting : std::nullopt;
 }
 
+// A network file's path is part of the configuration, so it must be spelt alike wherever the sweep is started.
+std::string steady_path_in(const Node& setting) {
+  const std::filesystem::path path = std::filesystem::absolute(path_in(setting));
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::canonical(path.parent_path(), error);
+  return error ? path : folder / path.filename();
+}
+
 std::string name_or_path_in(const Node& setting, const Catalogue& catalogue) {
-  return catalogue.builtin.contains(setting.text()) ? setting.text() : path_in(setting).string();
+  if (catalogue.builtin.contains(setting.text())) return setting.text();
+  std::string path = steady_path_in(setting);
+  std::error_code error;
+  if (!std::filesystem::exists(path, error) && !error) {
+    setting.fail(fmt::format("there is no file {}{}: give a path from the sweep's folder, {}", path,
+                             did_you_mean(setting.text(), catalogue.names()), list_of_choices(catalogue.names())));
+  }
+  return path;
 }
 
 PointRequest request_of(Settings settings, PointCommand command) {
@@ -63,6 +80,8 @@ PointRequest request_of(Settings settings, PointCommand command) {
   request.config.workload = name_or_path_in(*workload, workload_catalogue());
   if (const auto board = take_value(settings, "board"))
     request.config.board = name_or_path_in(*board, board_catalogue());
+  if (const auto network = take_value(settings, "network"))
+    settings.push_back(Node::of_text(steady_path_in(*network)).named("network"));
   if (const auto fl = take_value(settings, "fl")) request.config.fl = fl->integer(-kMost, kMost);
   if (const auto steps = take_flag("steps", PointCommand::kTrain)) request.steps = steps->integer(1, kMost);
   if (const auto samples = take_flag("test_samples", PointCommand::kTrain))
@@ -189,7 +208,9 @@ SweepPlan plan_sweep(SweepFile file) {
   DataSurvey survey(plan.file.data);
   std::map<std::string, size_t> run_of_id;
   std::set<std::string> rows;
+  Progress progress(0, static_cast<int64_t>(plan.file.point_count()));
   for (size_t index = 0; index < plan.file.point_count(); ++index) {
+    progress.update(static_cast<int64_t>(index), "checking the points");
     const SweepChoice choice = plan.file.point(index);
     try {
       const PointRequest request = request_of(choice.settings, plan.file.command);

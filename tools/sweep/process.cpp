@@ -68,7 +68,8 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-pid_t start_process(const std::vector<std::string>& arguments, const Descriptor& output, const Descriptor& errors) {
+pid_t start_process(const std::vector<std::string>& arguments, const Descriptor& output, const Descriptor& errors,
+                    ProcessGroup group) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
@@ -82,6 +83,7 @@ pid_t start_process(const std::vector<std::string>& arguments, const Descriptor&
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &earlier);
   const pid_t child = fork();
+  if (child == 0 && group == ProcessGroup::kItsOwn) setpgid(0, 0);
   if (child == 0) become_child(argv.data(), output.number(), errors.number(), parent, complaint);
   pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
   return checked_call(child, "cannot start a process");
@@ -96,7 +98,8 @@ ToolOutput run_tool(const std::vector<std::string>& arguments) {
   const Descriptor output(checked_call(memfd_create("output", MFD_CLOEXEC), "cannot start a process"));
   const Descriptor errors(checked_call(memfd_create("errors", MFD_CLOEXEC), "cannot start a process"));
   int status = 0;
-  checked_call(waitpid(start_process(arguments, output, errors), &status, 0), "cannot wait for a process");
+  checked_call(waitpid(start_process(arguments, output, errors, ProcessGroup::kItsOwn), &status, 0),
+               "cannot wait for a process");
   std::string complaint = contents_of(errors);
   std::ranges::replace(complaint, '\n', ' ');
   complaint = printable(trim(complaint));

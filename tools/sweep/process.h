@@ -26,8 +26,11 @@ class Descriptor {
   int number_;
 };
 
+enum class ProcessGroup { kOurs, kItsOwn };  // only ours gets the terminal's Ctrl-C and Ctrl-Z
+
 // Starts arguments[0], from PATH if it has no slash. The child gets SIGTERM when this process ends, however it ends.
-pid_t start_process(const std::vector<std::string>& arguments, const Descriptor& output, const Descriptor& errors);
+pid_t start_process(const std::vector<std::string>& arguments, const Descriptor& output, const Descriptor& errors,
+                    ProcessGroup group = ProcessGroup::kOurs);
 
 // "exit status 3" or "killed by signal 9 (Killed)", from the status of waitpid().
 std::string ending_text(int wait_status);
@@ -37,7 +40,7 @@ struct ToolOutput {
   std::string text;
   std::string complaint;  // its standard error on one line, or else how it ended
 };
-// Runs a program to its end.
+// Runs a program to its end, even after Ctrl-C: a job that was half submitted could not be cancelled.
 ToolOutput run_tool(const std::vector<std::string>& arguments);
 
 // While it lives, SIGINT and SIGTERM are counted instead of ending the process. There can be one at a time.

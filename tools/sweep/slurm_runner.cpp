@@ -28,6 +28,13 @@ std::string shell_word(std::string_view text) {
   return word + "'";
 }
 
+// In the name of a job's log, Slurm expands what follows a percent sign.
+std::string literal_in_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char letter : path) pattern.append(letter == '%' ? 2 : 1, letter);
+  return pattern;
+}
+
 // The number after `key` and an equals sign, in the output of "scontrol show config".
 std::optional<size_t> slurm_setting(const std::string& config, const std::string& key) {
   const size_t at = config.find(key);
@@ -98,7 +105,11 @@ SlurmRunner::SlurmRunner(const std::vector<SweepRun>& runs, const SweepFolder& f
       folder_(folder),
       options_(std::move(options)),
       sbatch_flags_(std::move(sbatch_flags)),
-      tasks_per_array_(largest_slurm_array()) {}
+      tasks_per_array_(largest_slurm_array()) {
+  if (folder.path().string().find('\\') != std::string::npos) {
+    throw InputError("--out: Slurm cannot write logs to a path with a backslash: name another folder");
+  }
+}
 
 void SlurmRunner::submit(const std::vector<size_t>& runs) {
   const std::map<std::string, std::string> submitted = submitted_tasks(folder_);
@@ -143,7 +154,7 @@ std::string SlurmRunner::submit_array(const std::vector<size_t>& runs, const std
       fmt::format("--array=0-{}{}", runs.size() - 1, options_.jobs ? fmt::format("%{}", *options_.jobs) : ""),
       fmt::format("--cpus-per-task={}", options_.threads),
       "--chdir=" + folder_.path().string(),
-      fmt::format("--output=slurm/{}-%a.log", name)};
+      fmt::format("--output={}-%a.log", literal_in_pattern(stem))};
   if (options_.jobs && !after_job.empty()) sbatch.push_back("--dependency=afterany:" + after_job);
   sbatch.insert(sbatch.end(), sbatch_flags_.begin(), sbatch_flags_.end());
   sbatch.push_back(stem + ".sh");

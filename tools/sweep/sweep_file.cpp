@@ -151,6 +151,7 @@ void require_few_enough_points(const SweepFile& sweep) {
 // By its name or by its column's.
 Objective read_objective(const Node& item, const SweepFile& sweep) {
   std::vector<std::string> names;
+  names.reserve(kObjectives.size());
   for (const Objective& objective : kObjectives) names.emplace_back(objective.name);
   const auto by_metric = std::ranges::find(kObjectives, item.text(), &Objective::metric);
   const Objective objective = by_metric != kObjectives.end() ? *by_metric : kObjectives.at(item.choice(names));

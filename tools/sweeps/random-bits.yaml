@@ -6,12 +6,13 @@ command: train
 workload: mnist-dnn
 set:
   fl: 8
-  epochs: 1
+  epochs: 2
   validation_samples: 10000
 points:
   - {rounding: nearest}
   - {rounder.random_bits: 1}
   - {rounder.random_bits: 2}
+  - {rounder.random_bits: 3}
   - {rounder.random_bits: 4}
   - {rounder.random_bits: 6}
   - {rounder.random_bits: 8}

@@ -1,0 +1,113 @@
+#include "tools/sweep/results.h"
+
+#include <gmock/gmock.h>
+
+#include "model/arith/random.h"
+#include "tools/sweep/tables.h"
+
+namespace fxsim {
+namespace {
+
+using Tree = nlohmann::ordered_json;
+
+// A sweep over error and joules, with made-up outcomes.
+class MadeUpSweep {
+ public:
+  MadeUpSweep() { plan_.file.objectives = {{"error", "error_pct"}, {"joules", "hardware.joules"}}; }
+
+  // Null metrics are a failure.
+  void add(const std::string& label, const Tree& metrics, const std::string& workload = "net") {
+    plan_.points.push_back({plan_.runs.size(), label, workload, false, Tree::object(), plan_.runs.size(), {}});
+    plan_.runs.emplace_back();
+    outcomes_.push_back(metrics.is_null() ? RunOutcome{RunOutcome::Status::kFailed, "no luck"}
+                                          : RunOutcome{RunOutcome::Status::kDone, "", metrics});
+  }
+
+  Tree results() const { return sweep_results(plan_, outcomes_); }
+
+ private:
+  SweepPlan plan_;
+  std::vector<RunOutcome> outcomes_;
+};
+
+Tree figures(double error_pct, double joules, bool fits = true) {
+  return {{"error_pct", error_pct}, {"hardware.joules", joules}, {"resources.fits", fits}};
+}
+
+TEST(ParetoFront, EqualsTheDefinitionWithManyTies) {
+  SplitMix64 random(3);
+  for (size_t trial = 0; trial < 200; ++trial) {
+    std::vector<std::vector<double>> costs(trial % 20, std::vector<double>(1 + trial % 3));
+    for (auto& row : costs) std::ranges::generate(row, [&] { return random.next() % 4; });
+    std::vector<bool> unbeaten(costs.size(), true);
+    for (size_t row = 0; row < costs.size(); ++row) {
+      for (const auto& other : costs) {
+        int better = 0;
+        int worse = 0;
+        for (size_t i = 0; i < other.size(); ++i) {
+          better += other[i] < costs[row][i];
+          worse += other[i] > costs[row][i];
+        }
+        if (better > 0 && worse == 0) unbeaten[row] = false;
+      }
+    }
+    EXPECT_EQ(pareto_front(costs), unbeaten);
+  }
+}
+
+TEST(SweepResults, TheFrontIsOverMeansOfWholeDesignsThatFitWithinAWorkload) {
+  MadeUpSweep sweep;
+  sweep.add("steady", figures(3, 10));
+  sweep.add("lucky once", figures(1, 10));
+  sweep.add("lucky once", figures(7, 10));
+  sweep.add("frugal", figures(9, 5));
+  sweep.add("too large", figures(0, 0, false));
+  sweep.add("half failed", figures(0, 0));
+  sweep.add("half failed", nullptr);
+  sweep.add("half scored", figures(0, 0));
+  sweep.add("half scored", {{"hardware.joules", 0}, {"resources.fits", true}});
+  sweep.add("another job", figures(50, 50), "other net");
+  const Tree results = sweep.results();
+  std::vector<std::string> front;
+  for (const Tree& point : results["points"]) {
+    if (point["pareto"] == true) front.push_back(point["label"]);
+  }
+  EXPECT_THAT(front, testing::ElementsAre("steady", "frugal", "another job"));
+  EXPECT_EQ(results["complete"], false);
+}
+
+TEST(SweepResults, SummaryHasMeanAndSampleDeviation) {
+  MadeUpSweep sweep;
+  for (const double error_pct : {1, 5, 3}) sweep.add("a", figures(error_pct, 0.1));
+  sweep.add("b", figures(4, 0.5));
+  EXPECT_EQ(summary_csv(sweep.results()),
+            "label,seeds,seeds_done,fits,pareto,error_pct.mean,error_pct.std,error_pct.min,error_pct.max,"
+            "hardware.joules.mean,hardware.joules.std,hardware.joules.min,hardware.joules.max\n"
+            "a,3,3,true,true,3.0,2.0,1.0,5.0,0.1,0,0.1,0.1\n"
+            "b,1,1,true,false,4.0,,4.0,4.0,0.5,,0.5,0.5\n");
+}
+
+TEST(SweepResults, TextStaysTextInTheCsv) {
+  MadeUpSweep sweep;
+  sweep.add("=1+1", figures(-1, 2));
+  sweep.add("a \"b\",\nc", nullptr);
+  EXPECT_EQ(results_csv(sweep.results()),
+            "label,seed,status,pareto,error_pct,hardware.joules,resources.fits,folder,failure\n"
+            "'=1+1,0,done,true,-1.0,2.0,true,points/,\n"
+            "\"a \"\"b\"\",\nc\",1,failed,false,,,,points/,no luck\n");
+}
+
+TEST(SweepResults, TheTargetIsMetByTheFirstEpochOnTheValidationSplit) {
+  const Tree result = Tree::parse(R"({"test_error_pct": 1, "validation_error_pct": 6, "hardware": null,
+    "simulator": {"seconds_per_step": 0.1},
+    "epochs": [{"epoch": 1, "test_error_pct": 2, "validation_error_pct": 9, "joules": 10},
+               {"epoch": 2, "test_error_pct": 8, "validation_error_pct": 5, "joules": 20},
+               {"epoch": 3, "test_error_pct": 1, "validation_error_pct": 4, "joules": 30}]})");
+  EXPECT_EQ(metrics_of(result, 5), Tree::parse(R"({"error_pct": 6, "test_error_pct": 1, "validation_error_pct": 6,
+    "to_target.reached": true, "to_target.epoch": 2, "to_target.joules": 20})"));
+  EXPECT_EQ(metrics_of(result, 3)["to_target.reached"], false);
+  EXPECT_FALSE(metrics_of(result, 3).contains("to_target.joules"));
+}
+
+}  // namespace
+}  // namespace fxsim
