@@ -21,7 +21,14 @@ int64_t rows_per_block(const Board& board, const GemmCommand& gemm) {
 
 Tiling::Tiling(const Board& board, const GemmCommand& gemm)
     : rows_{0, gemm.out.rows}, cols_{0, gemm.out.cols}, depth_(gemm.depth), block_rows_(rows_per_block(board, gemm)) {
-  if (try_whole_depth(board, gemm) || try_parked_sums(board, gemm)) return;
+  Tiling parked = *this;
+  const bool whole = try_whole_depth(board, gemm);
+  if (whole && !rereads_b()) return;
+  if (parked.try_parked_sums(board, gemm) && (!whole || parked.traffic_bytes() < traffic_bytes())) {
+    *this = parked;
+    return;
+  }
+  if (whole) return;
   pass_rows_ = board.array.rows;
   pass_cols_ = board.array.cols;
   if (try_pieces(board, gemm, 1)) return;
@@ -100,6 +107,13 @@ bool Tiling::fits(const GemmCommand& gemm, int64_t budget_bytes) {
     row = rows.end;
   }
   return true;
+}
+
+// As if every buffer were filled to the brim, which is good enough to choose between two tilings.
+double Tiling::traffic_bytes() const {
+  const auto bands = static_cast<double>(ceil_div(rows_.end, pass_rows_) * pieces());
+  const int64_t panels = ceil_div(cols_.end, pass_cols_);
+  return bands * static_cast<double>(a_buffer_bytes_ * (pieces() > 1 ? panels : 1) + b_buffer_bytes_ * panels);
 }
 
 Range Tiling::piece(int64_t index) const {

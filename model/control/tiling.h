@@ -74,6 +74,9 @@ class Tiling {
   bool fits(const GemmCommand& gemm, int64_t budget_bytes);
 
   int64_t pieces() const { return ceil_div(depth_, piece_depth_); }
+  // B's two buffers keep two panels from one block of A to the next.
+  bool rereads_b() const { return block_rows_ < rows_.end && cols_.end > 2 * pass_cols_; }
+  double traffic_bytes() const;
   Range piece(int64_t index) const;
   HostSplit host_split(Range rows, Range cols) const;
   Pass pass_at(Range rows, Range cols, int64_t piece_index) const;

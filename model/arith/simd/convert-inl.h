@@ -81,7 +81,7 @@ class LfsrLanes {
   int tap_count_ = 0;
 };
 
-// Rounds and saturates sums, and counts as convert() does, but for `values` and `wrapped`. Lanes that hold no result
+// Rounds and saturates sums, and counts as convert() does, but for `values`. Lanes that hold no result
 // must hold 0.
 template <class D>
 class ConvertLanes {
@@ -94,8 +94,9 @@ class ConvertLanes {
     return conversion.drop_bits > 0 && conversion.drop_bits < kBits - 1 && lfsr.width_bits() <= kBits;
   }
 
-  HWY_INLINE explicit ConvertLanes(const Conversion& conversion)
-      : drop_bits_(conversion.drop_bits),
+  HWY_INLINE ConvertLanes(const Conversion& conversion, int accumulator_bits)
+      : wrap_shift_(accumulator_bits == kNoWrap ? 0 : std::max<int>(8 * sizeof(Lane) - accumulator_bits, 0)),
+        drop_bits_(conversion.drop_bits),
         draw_shift_(conversion.drop_bits - conversion.draw_bits()),
         fraction_mask_(hn::Set(D{}, (Lane{1} << drop_bits_) - 1)),
         offset_(conversion.mode == Rounding::kNearest || conversion.mode == Rounding::kNearestEven
@@ -106,16 +107,21 @@ class ConvertLanes {
         lowest_(hn::Set(D{}, conversion.out.min_word())),
         highest_(hn::Set(D{}, conversion.out.max_word())) {}
 
-  // kStochastic may be false in any mode; true saves the other modes' work.
-  template <bool kStochastic>
+  // kCommon saves the work of wrapping, and of the modes other than stochastic.
+  template <bool kCommon>
   HWY_INLINE V convert(V sum, V draw) {
     const D d;
     min_sum_ = hn::Min(min_sum_, sum);
     max_sum_ = hn::Max(max_sum_, sum);
+    if (!kCommon && wrap_shift_ > 0) {
+      const V kept = hn::ShiftRightSame(hn::ShiftLeftSame(sum, wrap_shift_), wrap_shift_);
+      count(wrapped_, hn::Ne(kept, sum));
+      sum = kept;
+    }
     sum = hn::Max(sum, lowest_sum_);  // ReLU: no mode rounds a negative sum above 0, or 0 to anything else
     const V whole = hn::ShiftRightSame(sum, drop_bits_);
     V fraction = hn::Add(hn::And(sum, fraction_mask_), hn::ShiftLeftSame(draw, draw_shift_));
-    if constexpr (!kStochastic) fraction = hn::Add(fraction, hn::Add(offset_, hn::And(whole, parity_mask_)));
+    if constexpr (!kCommon) fraction = hn::Add(fraction, hn::Add(offset_, hn::And(whole, parity_mask_)));
     const V rounded = hn::Add(whole, hn::ShiftRightSame(fraction, drop_bits_));
     const V word = clamp_words<D>(rounded, lowest_, highest_);
     count(nonzero_sums_, hn::Ne(sum, hn::Zero(d)));
@@ -132,6 +138,7 @@ class ConvertLanes {
     stats.nonzero = hn::GetLane(hn::SumOfLanes(d, nonzero_sums_));
     stats.lost = stats.nonzero - hn::GetLane(hn::SumOfLanes(d, nonzero_words_));
     stats.saturated = hn::GetLane(hn::SumOfLanes(d, saturated_));
+    stats.wrapped = hn::GetLane(hn::SumOfLanes(d, wrapped_));
     stats.min_sum = hn::GetLane(hn::MinOfLanes(d, min_sum_));
     stats.max_sum = hn::GetLane(hn::MaxOfLanes(d, max_sum_));
     stats.min_word = static_cast<int32_t>(hn::GetLane(hn::MinOfLanes(d, min_word_)));
@@ -148,10 +155,11 @@ class ConvertLanes {
   }
 
  private:
+  int wrap_shift_;
   int drop_bits_;
   int draw_shift_;
   V fraction_mask_, offset_, parity_mask_, lowest_sum_, lowest_, highest_;
-  V nonzero_sums_ = hn::Zero(D{}), nonzero_words_ = nonzero_sums_, saturated_ = nonzero_sums_;
+  V nonzero_sums_ = hn::Zero(D{}), nonzero_words_ = nonzero_sums_, saturated_ = nonzero_sums_, wrapped_ = nonzero_sums_;
   V min_sum_ = nonzero_sums_, max_sum_ = nonzero_sums_, min_word_ = nonzero_sums_, max_word_ = nonzero_sums_;
 };
 

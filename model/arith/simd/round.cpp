@@ -20,7 +20,7 @@ HWY_NOINLINE ConvertStats round_in_lanes(const RoundingJob job, const Sum* sums,
   const uint64_t before = job.lfsr->jump_polynomial(job.draws_before * draw_bits);
   const uint64_t after = job.lfsr->jump_polynomial(job.draws_after * draw_bits);
   const LfsrLanes<D> lfsr(*job.lfsr, draw_bits);
-  ConvertLanes<D> lanes(*job.conversion);
+  ConvertLanes<D> lanes(*job.conversion, job.accumulator_bits);
   for (int64_t col = 0; col < job.cols; col += hn::MaxLanes(d)) {
     const int64_t count = std::min<int64_t>(job.cols - col, hn::MaxLanes(d));
     const auto real = hn::FirstN(d, count);
@@ -41,8 +41,13 @@ template <class D, class Sum>
 bool try_lanes(const RoundingJob& job, const Sum* sums, uint64_t* new_states, ConvertStats& stats) {
   if (!ConvertLanes<D>::handles(*job.conversion, *job.lfsr)) return false;
   const int draw_bits = job.conversion->draw_bits();
-  const bool common = draw_bits > 0 && LfsrLanes<D>(*job.lfsr, draw_bits).draws_in_one_leap();
-  stats = common ? round_in_lanes<D, true>(job, sums, new_states) : round_in_lanes<D, false>(job, sums, new_states);
+  if (draw_bits > 0 && LfsrLanes<D>(*job.lfsr, draw_bits).draws_in_one_leap()) {
+    // A wrap is rare, and shows afterwards in the extreme sums.
+    stats = round_in_lanes<D, true>(job, sums, new_states);
+    const auto fits = [&](int64_t sum) { return wrap(sum, job.accumulator_bits) == sum; };
+    if (fits(stats.min_sum) && fits(stats.max_sum)) return true;
+  }
+  stats = round_in_lanes<D, false>(job, sums, new_states);
   return true;
 }
 
@@ -83,16 +88,13 @@ ConvertStats round_one_by_one(const RoundingJob& job, const Sum* sums) {
   return stats;
 }
 
-// The lanes neither shift left nor wrap. Both are rare, and a wrap shows in the extreme sums afterwards.
+// The lanes do not shift left, which is rare.
 template <class Sum, class Kernel>
 ConvertStats round_with(Kernel kernel, const RoundingJob& job, const Sum* sums) {
   thread_local std::vector<uint64_t> new_states;
   new_states.resize(job.cols);
   ConvertStats stats;
-  const auto fits = [&](int64_t sum) { return wrap(sum, job.accumulator_bits) == sum; };
-  if (!kernel(job, sums, new_states.data(), stats) || !fits(stats.min_sum) || !fits(stats.max_sum)) {
-    return round_one_by_one(job, sums);
-  }
+  if (!kernel(job, sums, new_states.data(), stats)) return round_one_by_one(job, sums);
   std::copy(new_states.begin(), new_states.end(), job.states);
   stats.values = job.rows * job.cols;
   return stats;

@@ -40,7 +40,7 @@ HWY_NOINLINE UpdateStats update_in_lanes(const UpdateJob job, int64_t rows) {
     lfsr.jump(states[v], job.lfsr->jump_polynomial(job.draws_before * draw_bits));
   }
 
-  ConvertLanes<D> lanes(job.conversion);
+  ConvertLanes<D> lanes(job.conversion, kNoWrap);
   const auto lowest = hn::Set(d, job.conversion.out.min_word());
   const auto highest = hn::Set(d, job.conversion.out.max_word());
   auto saturated = hn::Zero(d);
