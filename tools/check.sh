@@ -35,8 +35,9 @@ check_tidy() {
   step "clang-tidy"
   {
     sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$1/compile_commands.json" | grep -Ev "/embedded/|/fxsim_verilated" | sort -u
-    find "$PWD/tests/fuzz" -name '*.cpp'
+    find "$PWD/tests/fuzz" "$PWD/tools/examples" -name '*.cpp'
   } | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p "$1" --quiet --extra-arg=-w \
+    --extra-arg=-I"$PWD/tb/include" --extra-arg=-DSC_CPLUSPLUS=201703L \
     --header-filter="^$PWD/(model|tb|workloads|tools|tests)/"
 }
 

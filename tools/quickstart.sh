@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds fxsim, and trains mnist-dnn for one epoch.
+# Installs what is missing, builds fxsim, trains mnist-dnn for one epoch, and writes its report.
 data=${FXSIM_DATA:+$(realpath -m -- "$FXSIM_DATA")}
 source "$(dirname "$0")/scripts/common.sh"
 
@@ -20,4 +20,5 @@ fi
 
 run=$(mktemp -d build/quickstart-XXXX)
 build/bin/fxsim train mnist-dnn "${flags[@]}" --epochs 1 --out "$run"
-printf '\nThe program is %s\nThe run is in  %s\n' "$PWD/build/bin/fxsim" "$PWD/$run"
+build/bin/fxsim report "$run" --out "$run/report.html" >/dev/null
+printf '\nThe program is %s\nThe report is  %s\n' "$PWD/build/bin/fxsim" "$PWD/$run/report.html"
