@@ -1,7 +1,6 @@
 #include "model/arith/exact_gemm.h"
 
 #include <cstdlib>
-#include <functional>
 #include <utility>
 
 #include "model/arith/simd/pack.h"
@@ -40,7 +39,11 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
     auto* values = buffer.reserve(padded_size(sums));
     workers_.run(sums.parts, [&](int part) {
       multiply(a,
-               {.stride = sums.stride, .rows = sums.rows_of(part), .cols = sums.cols_of(part), .pairs = {0, b.pairs}},
+               {.stride = sums.stride,
+                .real_cols = sums.cols,
+                .rows = sums.rows_of(part),
+                .cols = sums.cols_of(part),
+                .pairs = {0, b.pairs}},
                start, values);
     });
     return values;
@@ -84,11 +87,17 @@ const int64_t* ExactGemm::multiply_by_depth(const LeftPanel& a, const RightPanel
     int64_t* mine = part == 0 ? total : shares_[part].reserve(size);
     if (part > 0 && start != nullptr) std::fill_n(mine, size, 0);
     const Range pairs = b.pairs_in(Range{0, b.segments()}.part(part, depth_parts_));
-    multiply(a, {.stride = shape.stride, .rows = {0, shape.rows}, .cols = {0, shape.stride}, .pairs = pairs},
+    multiply(a,
+             {.stride = shape.stride,
+              .real_cols = shape.cols,
+              .rows = {0, shape.rows},
+              .cols = {0, shape.stride},
+              .pairs = pairs},
              part == 0 ? start : nullptr, mine);
   });
   for (int part = 1; finish && part < depth_parts_; ++part) {
-    std::transform(total, total + size, shares_[part].data(), total, std::plus<>());
+    std::transform(total, total + size, shares_[part].data(), total,
+                   [](uint64_t sum, uint64_t more) { return sum + more; });
   }
   return total;
 }

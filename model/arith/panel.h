@@ -32,6 +32,7 @@ struct LeftPanel {
   std::vector<int32_t> row_offsets;
   std::vector<int32_t> pair_offsets;
   std::vector<int32_t> pair_starts;  // one more than there are pairs
+  bool pairs_make_quads = false;     // each even pair is followed, in memory too, by an odd one
 
   int64_t rows() const { return static_cast<int64_t>(row_offsets.size()); }
   int64_t pairs() const { return static_cast<int64_t>(pair_offsets.size()); }

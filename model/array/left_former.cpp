@@ -19,6 +19,12 @@ struct Canvas {
   int64_t line_words = patches.canvas_width() * pixel_words;
 
   int64_t words() const { return extent.canvas_lines.size() * line_words; }
+  // Whether the canvas is the maps and nothing else.
+  bool is_bare() const {
+    return patches.window.y.padding == 0 && patches.window.x.padding == 0 && patches.dilation_y == 1 &&
+           patches.dilation_x == 1 && patches.canvas_height() == patches.source.height &&
+           patches.canvas_width() == patches.source.width;
+  }
   // From one output pixel's window to the next one's.
   int64_t window_step() const { return patches.window.x.stride * pixel_words; }
 
@@ -56,7 +62,11 @@ struct Canvas {
 
   // Fills some of the canvas's lines, counted from its first.
   void paint(const Footprint& footprint, const int16_t* words, Range lines, int16_t* canvas) const {
-    if (patches.is_plain()) return copy_pixels(footprint, words, lines, canvas + lines.begin * line_words, 1);
+    if (is_bare()) {
+      const int64_t width = patches.source.width;
+      return copy_pixels(footprint, words, {lines.begin * width, lines.end * width}, canvas + lines.begin * line_words,
+                         1);
+    }
     std::fill(canvas + lines.begin * line_words, canvas + lines.end * line_words, 0);
     const int64_t padding_x = patches.window.x.padding;
     const Range xs = Range{ceil_div(std::max<int64_t>(-padding_x, 0), patches.dilation_x),
@@ -91,32 +101,52 @@ struct Canvas {
   }
 };
 
-void append_steps(std::vector<int32_t>& list, int64_t first, int64_t step, int64_t count) {
-  list.resize(list.size() + count);
-  int32_t* to = list.data() + list.size() - count;
-  for (int32_t i = 0; i < count; ++i) to[i] = static_cast<int32_t>(first) + i * static_cast<int32_t>(step);
-}
+// Fills a list with runs of evenly spaced numbers. Runs are short, so it writes whole vectors, past their ends.
+class StepList {
+ public:
+  StepList(std::vector<int32_t>& list, int64_t most, int64_t step) : list_(list), step_(static_cast<uint32_t>(step)) {
+    list.resize(most + kBatch);
+  }
+  StepList(const StepList&) = delete;
+  StepList& operator=(const StepList&) = delete;
+  ~StepList() { list_.resize(size_); }
+
+  void append(int64_t first, int64_t count) {
+    const uint32_t step = step_;
+    auto value = static_cast<uint32_t>(first);
+    int32_t* to = list_.data() + size_;
+    for (int64_t done = 0; done < count; done += kBatch, value += kBatch * step) {
+      for (uint32_t i = 0; i < kBatch; ++i) to[done + i] = static_cast<int32_t>(value + i * step);
+    }
+    size_ += count;
+  }
+
+ private:
+  static constexpr uint32_t kBatch = 8;
+
+  std::vector<int32_t>& list_;
+  uint32_t step_;
+  int64_t size_ = 0;
+};
 
 // Pairs never straddle two runs. A transposed operand's entries are two words wide.
 void list_offsets(const Canvas& canvas, bool transposed, Range rows, Range depth, LeftPanel& panel) {
   const int64_t scale = transposed ? 2 : 1;
-  const int64_t row_step = transposed ? 1 : canvas.window_step();
-  const int64_t depth_step = transposed ? canvas.window_step() : 1;
-  panel.row_offsets.clear();
-  panel.pair_offsets.clear();
-  panel.pair_starts.clear();
-  const auto add_rows = [&](int64_t first, int64_t count) {
-    append_steps(panel.row_offsets, scale * first, scale * row_step, count);
-  };
+  StepList row_offsets(panel.row_offsets, rows.size(), transposed ? scale : canvas.window_step());
+  StepList pair_offsets(panel.pair_offsets, depth.size(), 2 * scale * (transposed ? canvas.window_step() : 1));
+  StepList pair_starts(panel.pair_starts, depth.size() + 1, 2);
+  const auto add_rows = [&](int64_t first, int64_t count) { row_offsets.append(scale * first, count); };
   int64_t k = 0;
+  panel.pairs_make_quads = !transposed;
   const auto add_pairs = [&](int64_t first, int64_t count) {
-    append_steps(panel.pair_offsets, scale * first, 2 * scale * depth_step, ceil_div(count, 2));
-    append_steps(panel.pair_starts, k, 2, ceil_div(count, 2));
+    pair_offsets.append(scale * first, ceil_div(count, 2));
+    pair_starts.append(k, ceil_div(count, 2));
+    panel.pairs_make_quads &= ceil_div(count, 2) % 2 == 0;
     k += count;
   };
   transposed ? canvas.for_each_column_run(rows, add_rows) : canvas.for_each_pixel_run(rows, add_rows);
   transposed ? canvas.for_each_pixel_run(depth, add_pairs) : canvas.for_each_column_run(depth, add_pairs);
-  panel.pair_starts.push_back(static_cast<int32_t>(k));
+  pair_starts.append(k, 1);
 }
 
 void raise_to(std::atomic<int32_t>& peak, int32_t value) {

@@ -107,6 +107,9 @@ Json warnings_json(const Usage& usage, const Board& board, const Resources& reso
     warnings.push_back(fmt::format("the design does not fit the {}: {} is over by {} ({} of {})", board.part.name,
                                    item.name, item.used - item.available, item.used, item.available));
   }
+  if (board.array.edge_fifo_words == 1 || board.array.output_fifo_words == 1) {
+    warnings.push_back("a FIFO of one word can halve the array's rate, which only --fidelity cycle models");
+  }
   if (usage.wrapped_sums > 0) {
     warnings.push_back(fmt::format("{} sums wrapped in the {}-bit accumulator: raise array.accumulator_bits",
                                    usage.wrapped_sums, board.array.accumulator_bits));

@@ -60,6 +60,33 @@ HWY_INLINE void sum_chunk(const int16_t* const (&rows)[kRows], const int32_t* of
   }
 }
 
+#if HWY_TARGET <= HWY_AVX3
+// For columns that fill at most half a vector: each takes two lanes, so that one instruction does two pairs.
+template <int kRows>
+HWY_INLINE void sum_chunk_by_quads(const int16_t* const (&rows)[kRows], const int32_t* offsets,
+                                   const int32_t* offsets_end, const int32_t* b, int64_t stride,
+                                   V32 (&sums)[kRows][1]) {
+  const D32 d;
+  const __m512i alternate = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) sums[r][0] = hn::Zero(d);
+  for (; offsets != offsets_end; offsets += 2, b += 2 * stride) {
+    const int64_t offset = *offsets;
+    const V32 right{_mm512_permutex2var_epi32(hn::Load(d, b).raw, alternate, hn::Load(d, b + stride).raw)};
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) {
+      int64_t quad = 0;
+      std::memcpy(&quad, rows[r] + offset, sizeof quad);
+      sums[r][0] = dot_pairs(sums[r][0], hn::BitCast(d, hn::Set(D64{}, quad)), right);
+    }
+  }
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) {
+    sums[r][0] = hn::Add(hn::ConcatEven(d, hn::Zero(d), sums[r][0]), hn::ConcatOdd(d, hn::Zero(d), sums[r][0]));
+  }
+}
+#endif
+
 // to = from + (sums << shift), for one vector of 32-bit sums.
 HWY_INLINE void add_sums(V32 sums, int /*shift*/, const int32_t* from, int32_t* to) {
   hn::Store(hn::Add(sums, hn::Load(D32{}, from)), D32{}, to);
@@ -81,7 +108,7 @@ HWY_INLINE void add_sums(V32 sums, int shift, const int64_t* from, int64_t* to) 
   }
 }
 
-template <int kVectors, class Sum>
+template <int kVectors, bool kQuads = false, class Sum>
 HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, const Sum* start, Sum* sums) {
   constexpr int kRows = rows_for(kVectors);
   const int64_t stride = product.stride;
@@ -97,7 +124,12 @@ HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, cons
       const int64_t end = std::min(chunk_end, pairs.end);
       if (end <= begin) continue;
       V32 tile[kRows][kVectors];
-      sum_chunk(left, offsets + begin, offsets + end, product.b_pairs + begin * stride + col, stride, tile);
+      const int32_t* right = product.b_pairs + begin * stride + col;
+      if constexpr (kQuads) {
+        sum_chunk_by_quads(left, offsets + begin, offsets + end, right, stride, tile);
+      } else {
+        sum_chunk(left, offsets + begin, offsets + end, right, stride, tile);
+      }
       Sum* to = sums + row * stride + col;
       const bool fresh = begin == pairs.begin && start != nullptr;
       const Sum* from = fresh ? start + col : to;
@@ -115,10 +147,15 @@ HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, cons
 
 template <int kVectors = kMaxVectors, class Sum>
 void multiply_from(int64_t col, const LimbProduct& product, const Sum* start, Sum* sums) {
-  for (; col + kVectors * kLanes32 <= product.cols.end; col += kVectors * kLanes32) {
+  if constexpr (kVectors == 1 && HWY_TARGET <= HWY_AVX3) {
+    const bool half_vector = col < product.cols.end && product.real_cols - col <= kLanes32 / 2;
+    if (half_vector && product.a->pairs_make_quads) return multiply_columns<1, true>(product, col, start, sums);
+  }
+  const int64_t end = std::min(product.cols.end, round_up(product.real_cols, kLanes32));
+  for (; col + kVectors * kLanes32 <= end; col += kVectors * kLanes32) {
     multiply_columns<kVectors>(product, col, start, sums);
   }
-  if constexpr (kVectors > 1 && kMaxVectors * kLanes32 > kPanelColumnStep) {
+  if constexpr (kVectors > 1) {
     multiply_from<kVectors - 1>(col, product, start, sums);
   }
 }

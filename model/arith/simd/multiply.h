@@ -23,8 +23,11 @@ struct LimbProduct {
   int64_t stride = 0;                        // of B and of the sums
   std::span<const int32_t> chunk_ends = {};  // the sum over each chunk must fit in 32 bits
   int shift = 0;
+  int64_t real_cols = 0;
   Range rows, cols, pairs;  // the part to do; `cols` in whole kPanelColumnStep
 };
+
+// Sums in the padding columns may be left as they were.
 
 // sums = start + product, where each column's `start` is given and all fits in 32 bits. Requires one chunk, no shift.
 void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums);
