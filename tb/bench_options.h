@@ -13,7 +13,7 @@ struct BenchOptions {
   int threads = 1;
   bool with_values = true;  // an estimate has none
   bool allow_dmi = true;
-  bool trace_evaluation = false;                  // else the traces hold training alone
+  bool inference_only = false;  // the design is sized for it, and the traces hold it; else they hold training
   std::optional<std::filesystem::path> vcd = {};  // the clocked array's waveforms
   std::optional<std::filesystem::path> timeline = {};
   std::optional<std::filesystem::path> dram_trace = {};

@@ -4,7 +4,7 @@ namespace fxsim {
 
 L2Buffer::L2Buffer(const sc_core::sc_module_name& name, Context& context)
     : sc_module(name), port("port"), context_(context), size_bytes_(int64_t{1024} * context.board.l2.kib) {
-  if (context.with_values) memory_.reserve(size_bytes_);
+  if (context.with_values) memory_.resize(size_bytes_);
   port.register_b_transport(this, &L2Buffer::transport);
   port.register_transport_dbg(this, &L2Buffer::transport_debug);
   port.register_get_direct_mem_ptr(this, &L2Buffer::grant_dmi);

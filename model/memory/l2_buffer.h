@@ -8,6 +8,7 @@
 #include "model/arith/buffer.h"
 #include "model/link/context.h"
 #include "model/link/payload.h"
+#include "model/memory/dram/storage.h"
 
 namespace fxsim {
 
@@ -43,7 +44,7 @@ class L2Buffer : public sc_core::sc_module {
 
   Context& context_;
   int64_t size_bytes_;
-  Buffer<uint8_t> memory_;
+  DramStorage memory_;  // takes host memory only where it is written
   bool dmi_allowed_ = true;
   int64_t high_water_bytes_ = 0;
   std::array<Span, 16> recent_writes_{};

@@ -87,6 +87,20 @@ TEST(GemmTiming, ShallowAndVeryDeepProductsAreHeldToTheDramsBandwidth) {
   }
 }
 
+// The simulator's work goes with its transactions.
+TEST(GemmTiming, OnATinyArrayFourTimesTheTilesTakeAtMostFourTimesTheTransactions) {
+  TimingRig tiny(array_of(2, 2));
+  const auto transactions_so_far = [&] {
+    int64_t sum = 0;
+    for (const ProtocolChecker& checker : tiny.rig.links.checkers) sum += checker.transactions;
+    return sum;
+  };
+  tiny.time(200, 224, 100);
+  const int64_t small = transactions_so_far();
+  tiny.time(400, 448, 100);
+  EXPECT_LE(transactions_so_far() - small, 4 * small);
+}
+
 TEST(GemmTiming, AMatrixVectorProductUsesOneRow) {
   TimingRig rig(array_of(8, 8));
   EXPECT_LE(rig.gops(rig.time(1, 800, 800)), 0.125 * 2 * 64 * 0.166);

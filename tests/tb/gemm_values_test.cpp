@@ -77,6 +77,7 @@ TEST(GemmValues, MatchWithSeveralThreads) {
   for (RigAndReference& rig : rigs) {
     for (const int bits : {16, 16, 24}) {
       rig.expect_same(random.next(500, 50, 40, bits, bits, 16));
+      rig.expect_same(random.next(500, 7, 64, bits, bits, 16));
       rig.expect_same(random.next(50, 130, 201, bits, bits, 16));
       rig.expect_same(random.next(29, 28, 4801, bits, bits, 16));
     }

@@ -14,8 +14,10 @@ int run_estimate(const Arguments& arguments) {
       "the arithmetic switched off, and needs no data. WORKLOAD is a built-in name, or a YAML, ONNX or SCALE-Sim file.",
       "  fxsim estimate cifar10-cnn --board kintex-trainer\n"
       "  fxsim estimate resnet50.onnx --inference --batch 1 --set array.rows=16");
-  options.group("Step").flag("inference", "the forward pass alone");
-  add_recipe_flags(options);
+  options.group("Step")
+      .flag("inference", "the forward pass alone")
+      .value("epoch", "N", "take this epoch's formats from the schedule (default 1)");
+  add_recipe_flags(options, false);
   options.configuration_flags().simulation_flags().output_flags();
   if (!options.parse(arguments, 1)) return 0;
   const ConfigRequest request = options.config_request(true);
@@ -24,24 +26,32 @@ int run_estimate(const Arguments& arguments) {
   if (workload.numbers != NumberSystem::kFixed) {
     throw InputError("rounding: a floating-point run has no hardware to estimate: use a fixed-point mode");
   }
-  const bool inference =
-      options.has("inference") || earlier_command_config(request, "estimate").value("inference", Json()) == true;
+  const Json earlier = earlier_command_config(request, "estimate");
+  const bool inference = options.has("inference") || earlier.value("inference", Json()) == true;
+  const int64_t epoch = count_flag(options, "epoch", 1, earlier).value_or(1);
+  if (epoch > workload.epochs)
+    throw InputError(fmt::format("--epoch: the workload has {} epochs: name one of them", workload.epochs));
   BenchOptions bench_options = options.bench_options();
   bench_options.with_values = false;
+  bench_options.inference_only = inference;
 
-  StepRunner runner(workload, config.board, bench_options, !inference);
+  StepRunner runner(workload, config.board, bench_options);
+  runner.begin_epoch(static_cast<int>(epoch));
   StepRunner::HostBuffers no_values;
   Account account;
   runner.run(runner.step(workload.batch, !inference), no_values, true, account);
   runner.bench().finish();
 
-  Json result = result_header("estimate", config, {{"inference", inference}});
+  Json result = result_header("estimate", config, {{"inference", inference}, {"epoch", epoch}});
   add_hardware_result(account.parts, config.board, runner.resources(), result);
   add_network_notes(workload, result);
   result["simulator"] = simulator_json(bench_options);
   print_result(result, options.has("json"),
-               fmt::format("{} on {}: one {} step, batch {}", workload.name, config.board.name,
-                           inference ? "inference" : "training", workload.batch));
+               fmt::format("{} on {}: one {} step, batch {}{}", workload.name, config.board.name,
+                           inference ? "inference" : "training", workload.batch,
+                           workload.format_schedule.empty()
+                               ? ""
+                               : fmt::format(", in the formats of epoch {}; resources for the whole schedule", epoch)));
   return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "model/error.h"
 #include "tb/io/suggest.h"
 #include "tb/io/text.h"
+#include "tools/cli/options.h"
 #include "tools/cli/subcommands.h"
 
 namespace fxsim {
@@ -60,8 +61,6 @@ int fail(std::string_view message, int status) {
 }
 
 }  // namespace
-
-void print_version() { fmt::print("fxsim {}\n", FXSIM_VERSION); }
 
 }  // namespace fxsim
 

@@ -9,7 +9,6 @@
 #include "tb/io/number.h"
 #include "tb/io/suggest.h"
 #include "tb/io/text.h"
-#include "tools/cli/subcommands.h"
 
 namespace fxsim {
 namespace {
@@ -27,6 +26,8 @@ int default_threads() {
 }
 
 }  // namespace
+
+void print_version() { fmt::print("fxsim {}\n", FXSIM_VERSION); }
 
 Options::Options(std::string usage, std::string about, std::string examples)
     : usage_(std::move(usage)), about_(std::move(about)), examples_(std::move(examples)) {}
@@ -147,7 +148,25 @@ ConfigRequest Options::config_request(bool with_workload, const std::optional<st
   return request;
 }
 
+void Options::require_own_file(const char* output) const {
+  std::error_code ignored;
+  const auto place = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+  };
+  const std::optional<std::string> path = text(output);
+  if (!path || std::filesystem::is_character_file(*path, ignored)) return;
+  std::vector<std::string> others = operands_;
+  for (const char* flag : {"vcd", "trace", "dram-trace", "out", "config", "board", "a", "b"}) {
+    if (has(flag) && std::string_view(flag) != output) others.push_back(*text(flag));
+  }
+  if (std::ranges::any_of(others, [&](const std::string& other) { return place(other) == place(*path); })) {
+    throw InputError(fmt::format("--{}: {} is named twice, and would be overwritten: give it a file of its own", output,
+                                 in_quotes(*path)));
+  }
+}
+
 BenchOptions Options::bench_options() const {
+  for (const char* output : {"vcd", "trace", "dram-trace"}) require_own_file(output);
   choose_simd_target(text("simd").value_or("auto"));
   const std::string fidelity = text("fidelity").value_or("tlm");
   if (fidelity != "tlm" && fidelity != "cycle") {

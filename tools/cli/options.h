@@ -48,11 +48,15 @@ class Options {
   BenchOptions bench_options() const;
 
  private:
+  void require_own_file(const char* output) const;
+
   std::string usage_, about_, examples_;
   std::vector<boost::program_options::options_description> groups_;
   boost::program_options::variables_map values_;
   std::vector<std::string> operands_;
 };
+
+void print_version();
 
 // Calls parse() and, if it throws InputError, puts `origin` before the message.
 template <class Parse>

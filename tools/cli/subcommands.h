@@ -17,6 +17,4 @@ int run_dram(const Arguments& arguments);
 int run_sweep(const Arguments& arguments);
 int run_data(const Arguments& arguments);
 
-void print_version();
-
 }  // namespace fxsim

@@ -91,7 +91,8 @@ void print_tables(const Json& result, std::string_view title) {
 
   Table table("ll");
   add_accuracy(result, table);
-  if (!hardware.is_null()) add_hardware(hardware, result.at("resources"), result.at("config"), table);
+  if (!hardware.is_null() && hardware.at("cycles") != 0)
+    add_hardware(hardware, result.at("resources"), result.at("config"), table);
   if (result.contains("weights_sha256")) table.add({"weights SHA-256", result["weights_sha256"]});
   const Json& simulator = result.at("simulator");
   if (simulator.value("seconds_per_step", Json()).is_number()) {

@@ -21,7 +21,7 @@ Options train_options() {
       "  fxsim train mnist-cnn --fl 12 --rounding nearest --out runs/nearest\n"
       "  fxsim train --out runs/nearest --resume --epochs 40");
   options.group("Training").value("data", "PATH", "the data set's folder, or the one above it (default: FXSIM_DATA)");
-  add_recipe_flags(options);
+  add_recipe_flags(options, true);
   options.value("epochs", "N", "passes over the training set")
       .value("steps", "N", "stop after this many steps in all")
       .value("test-samples", "N", "evaluate on only the first N; 0 skips evaluation")
@@ -56,13 +56,19 @@ int run_train(const Arguments& arguments) {
   std::optional<Checkpoint> checkpoint;
   if (folder && std::filesystem::exists(folder->checkpoint())) checkpoint = read_checkpoint(folder->checkpoint());
 
+  if (options.has("resume") && !checkpoint && options.operands().empty() && !options.has("config")) {
+    throw InputError(*options.text("out") + ": has no checkpoint: check the path, or name a workload to start with");
+  }
+
   const bool saved = checkpoint && std::filesystem::exists(folder->result()) && takes_saved_configuration(options);
   const ConfigRequest request = options.config_request(true, saved ? std::optional(folder->result()) : std::nullopt);
   const RunConfig config = resolve_workload(request);
   require_trainable(*config.workload);
   if (checkpoint) require_same_run(*checkpoint, config, folder->checkpoint());
   Json earlier = earlier_command_config(request, "train");
-  if (saved || options.has("epochs")) earlier.erase("steps");
+  // A limit that the run has reached is lifted by resuming it.
+  const bool reached = saved && earlier.value("steps", Json()) == checkpoint->progress.steps;
+  if (reached || options.has("epochs")) earlier.erase("steps");
   const TrainingLimits limits{count_flag(options, "steps", 0, earlier),
                               count_flag(options, "test-samples", 0, earlier)};
   const std::chrono::seconds interval(options.integer("checkpoint-seconds", 0, INT32_MAX).value_or(kCheckpointSeconds));
@@ -80,7 +86,8 @@ int run_train(const Arguments& arguments) {
     return 1;
   }
   print_result(result, options.has("json"),
-               fmt::format("{}: {} steps on {}", run_title(config), result["steps"].dump(), data.name));
+               fmt::format("{}: {} step{} on {}", run_title(config), result["steps"].dump(),
+                           result["steps"] == 1 ? "" : "s", data.name));
   return 0;
 }
 

@@ -23,11 +23,12 @@ void catch_stop_signals() {
   action.sa_handler = [](int) { stop_requested = 1; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // not under nohup
 }
 
 Json error_json(const std::optional<Score>& score) { return score ? Json(score->error_pct()) : Json(); }
 
-std::string epoch_line(const EpochRecord& record, int epochs) {
+std::string epoch_line(const EpochRecord& record, int64_t epochs) {
   std::string line = fmt::format("epoch {}/{}: training loss {:.4f}", record.epoch, epochs, record.train.mean_loss());
   if (record.validation) line += fmt::format(", validation error {:.2f}%", record.validation->error_pct());
   if (record.test) line += fmt::format(", test error {:.2f}%", record.test->error_pct());
@@ -80,7 +81,7 @@ Json TrainingRun::run() {
   if (setup_.folder != nullptr) catch_stop_signals();
   train();
   setup_.engine.finish();
-  return save(true);
+  return save();
 }
 
 void TrainingRun::train() {
@@ -89,30 +90,29 @@ void TrainingRun::train() {
   progress.say(
       printable(fmt::format("training {}, on {} from {}{}", run_title(setup_.config), setup_.data.name,
                             setup_.data.folder.string(), at.steps > 0 ? fmt::format(", from step {}", at.steps) : "")));
+  const int64_t last_epoch = ceil_div(trainer_.total_steps(), trainer_.steps_per_epoch());
   auto saved_at = std::chrono::steady_clock::now();
   while (!trainer_.done() && stop_requested == 0) {
     const bool ended_epoch = trainer_.step();
-    if (ended_epoch) progress.say(epoch_line(at.epochs.back(), workload_.epochs));
-    progress.update(at.steps, fmt::format("epoch {}/{}", at.epoch, workload_.epochs));
+    if (ended_epoch) progress.say(epoch_line(at.epochs.back(), last_epoch));
+    progress.update(at.steps, fmt::format("epoch {}/{}", at.epoch, last_epoch));
     const bool due = ended_epoch || std::chrono::steady_clock::now() - saved_at >= setup_.checkpoint_interval;
     if (due && setup_.folder != nullptr && !trainer_.done()) {
-      save(false);
+      save();
       saved_at = std::chrono::steady_clock::now();
     }
   }
 }
 
 // The checkpoint goes first: the other files can be made again from it.
-Json TrainingRun::save(bool last) {
+Json TrainingRun::save() {
   const RunProgress& progress = trainer_.progress();
   const Checkpoint checkpoint{dump_result(to_json(setup_.config)), setup_.data.sha256, progress, setup_.engine.state()};
   if (setup_.folder != nullptr) write_checkpoint(setup_.folder->checkpoint(), checkpoint);
   Json result = result_of(checkpoint.state, trainer_.done() ? trainer_.partial_epoch() : std::nullopt);
   if (setup_.folder == nullptr) return result;
-  if (last) {
-    write_weights(setup_.folder->weights(), workload_,
-                  {to_reals(checkpoint.state.parameters, workload_, progress.epoch), progress.epoch, progress.steps});
-  }
+  write_weights(setup_.folder->weights(), workload_,
+                {to_reals(checkpoint.state.parameters, workload_, progress.epoch), progress.epoch, progress.steps});
   write_file_atomically(setup_.folder->result(), dump_result(result));
   return result;
 }
@@ -153,8 +153,9 @@ Json TrainingRun::result_of(const EngineState& state, const std::optional<EpochR
   result["weights_sha256"] = parameters_sha256(state.parameters);
   add_engine_result(setup_.engine, progress.account.parts, setup_.config.board, result);
   add_network_notes(workload_, result);
+  add_data_notes(workload_, setup_.data.train, result);
   result["tensors"] = tensors_json(progress.account.tensors);
-  result["hints"] = format_hints(progress.account.tensors, workload_.rounding);
+  result["hints"] = format_hints(progress.account.tensors, workload_, progress.epoch);
   result["epochs"] = std::move(epochs);
   result["simulator"] = simulator_json(setup_.bench_options);
   result["simulator"]["seconds_per_step"] = json_or_null(trainer_.seconds_per_step());

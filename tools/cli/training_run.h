@@ -27,13 +27,13 @@ class TrainingRun {
   explicit TrainingRun(const Setup& setup);
 
   void resume(const Checkpoint& checkpoint);
-  // Trains to the end or, if there is a folder to save to, until SIGINT or SIGTERM. Returns the result.
+  // Trains to the end or, if there is a folder to save to, until SIGINT, SIGTERM or SIGHUP. Returns the result.
   Json run();
 
  private:
   void train();
   // Writes the folder, if there is one.
-  Json save(bool last);
+  Json save();
   Json result_of(const EngineState& state, const std::optional<EpochRecord>& partial) const;
   Json epoch_json(const EpochRecord& record) const;
 

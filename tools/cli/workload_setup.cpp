@@ -7,9 +7,11 @@
 
 namespace fxsim {
 
-void add_recipe_flags(Options& options) {
+void add_recipe_flags(Options& options, bool with_float) {
   options
-      .value("rounding", "MODE", "stochastic, nearest, nearest-even or truncate; or float or float16, without hardware")
+      .value("rounding", "MODE",
+             with_float ? "stochastic, nearest, nearest-even or truncate; or float or float16, without hardware"
+                        : "stochastic, nearest, nearest-even or truncate")
       .value("fl", "N", "the paper's experiment: N fractional bits (6 to 15) in 16-bit words")
       .value("batch", "N", "samples in a step");
 }
@@ -61,6 +63,20 @@ void add_engine_result(const Engine& engine, const std::vector<PartProfile>& par
   if (const auto resources = engine.resources()) return add_hardware_result(parts, board, *resources, result);
   result.update(
       {{"hardware", nullptr}, {"resources", nullptr}, {"layers", Json::array()}, {"warnings", Json::array()}});
+}
+
+void add_data_notes(const Workload& workload, const Samples& samples, Json& result) {
+  if (workload.batch > samples.count()) {
+    result["warnings"].push_back(fmt::format("batch is {}, but there are only {} samples, so each step is smaller",
+                                             workload.batch, samples.count()));
+  }
+  const Format format = formats_at(workload, 1).activations;
+  const double limit = -format.value_of(format.min_word());
+  const auto beyond = std::ranges::count_if(samples.reals, [&](float value) { return std::abs(value) > limit; });
+  if (beyond == 0 || workload.numbers != NumberSystem::kFixed) return;
+  result["warnings"].push_back(
+      fmt::format("{:.2g}% of the input values saturate in {}: scale the data, or widen formats.activations",
+                  100.0 * static_cast<double>(beyond) / static_cast<double>(samples.reals.size()), to_string(format)));
 }
 
 void add_network_notes(const Workload& workload, Json& result) {

@@ -10,7 +10,7 @@
 namespace fxsim {
 
 // --rounding, --fl and --batch, in the present group.
-void add_recipe_flags(Options& options);
+void add_recipe_flags(Options& options, bool with_float);
 
 // The run's configuration, which is sure to have a workload.
 RunConfig resolve_workload(const ConfigRequest& request);
@@ -27,6 +27,8 @@ std::unique_ptr<Engine> make_engine(const RunConfig& config, const BenchOptions&
 // As add_hardware_result(), with nulls for a floating-point engine.
 void add_engine_result(const Engine& engine, const std::vector<PartProfile>& parts, const Board& board, Json& result);
 
+// Warns of samples beyond the format that they enter in, and of a batch that the data cannot fill.
+void add_data_notes(const Workload& workload, const Samples& samples, Json& result);
 // Adds to the result's warnings what an imported file says and the run leaves out.
 void add_network_notes(const Workload& workload, Json& result);
 

@@ -62,6 +62,8 @@ void read_about(const fs::path& path, SavedWeights& weights) {
 
 void write_weights(const fs::path& folder, const Workload& workload, const SavedWeights& weights) {
   fs::create_directories(folder);
+  remove_abandoned_temporaries(folder);
+  fs::remove(folder / "about.json");  // it is written last, so that it marks a whole set
   for (size_t index = 0; index < workload.layers.size(); ++index) {
     const Layer& layer = workload.layers[index];
     if (!layer.has_weights()) continue;
@@ -74,6 +76,10 @@ void write_weights(const fs::path& folder, const Workload& workload, const Saved
 
 SavedWeights read_weights(const fs::path& folder, const Workload& workload) {
   const fs::path inner = fs::is_directory(folder / "weights") ? folder / "weights" : folder;
+  if (fs::exists(inner / ".." / "checkpoint.fxsim") && !fs::exists(inner / "about.json")) {
+    throw InputError(inner.string() +
+                     ": the run was writing these weights: try again, or if it was killed, --resume it");
+  }
   SavedWeights weights{Parameters<float>(workload.layers.size()), {}};
   for (size_t index = 0; index < workload.layers.size(); ++index) {
     const Layer& layer = workload.layers[index];

@@ -77,8 +77,8 @@ HardwareEngine::HardwareEngine(const Workload& workload, const Board& board, uin
                                const Connector& connector)
     : workload_(workload),
       seed_(seed),
-      trace_evaluation_(options.trace_evaluation),
-      runner_(workload, board, options, true, connector) {
+      inference_only_(options.inference_only),
+      runner_(workload, board, options, connector) {
   HardwareEngine::restore(
       {to_words(initial_parameters(workload, seed), workload, 1), {}, RandomState::at_reset(board, seed)});
 }
@@ -122,7 +122,7 @@ Score HardwareEngine::run_batch(const Samples& samples, std::span<const int32_t>
   buffers_.labels.clear();
   for (const int32_t index : indices) buffers_.labels.push_back(samples.labels[index]);
   buffers_.verdicts.resize(indices.size());
-  runner_.run(step, buffers_, training || trace_evaluation_, account);
+  runner_.run(step, buffers_, training || inference_only_, account);
 
   Score score{.samples = std::ssize(indices)};
   for (size_t i = 0; i < indices.size(); ++i) {

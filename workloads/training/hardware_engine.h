@@ -26,7 +26,7 @@ class HardwareEngine : public Engine {
 
   const Workload& workload_;
   uint64_t seed_;
-  bool trace_evaluation_;
+  bool inference_only_;
   StepRunner runner_;
   StepRunner::HostBuffers buffers_;
 };

@@ -4,10 +4,11 @@
 #include <vector>
 
 #include "workloads/lowering/profile.h"
+#include "workloads/network/workload.h"
 
 namespace fxsim {
 
 // Up to three lines, worst first, on formats that probably hurt the training, each with a change to try.
-std::vector<std::string> format_hints(const std::vector<TensorProfile>& tensors, Rounding rounding);
+std::vector<std::string> format_hints(const std::vector<TensorProfile>& tensors, const Workload& workload, int epoch);
 
 }  // namespace fxsim

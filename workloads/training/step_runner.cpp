@@ -7,7 +7,9 @@ namespace {
 
 Resources resources_for(const Workload& workload, const Board& board, bool training) {
   std::vector<int> epochs = {1};
-  for (const FormatChange& change : workload.format_schedule) epochs.push_back(change.from_epoch);
+  for (const FormatChange& change : workload.format_schedule) {
+    if (change.from_epoch <= workload.epochs) epochs.push_back(change.from_epoch);
+  }
   Datapath datapath;
   for (const int epoch : epochs) {
     MemoryMap map(board);
@@ -26,10 +28,10 @@ void book(const std::optional<TensorName>& name, const ConvertStats& stats, std:
 
 }  // namespace
 
-StepRunner::StepRunner(const Workload& workload, const Board& board, const BenchOptions& options, bool training,
+StepRunner::StepRunner(const Workload& workload, const Board& board, const BenchOptions& options,
                        const Connector& connector)
     : workload_(workload),
-      resources_(resources_for(workload, board, training)),
+      resources_(resources_for(workload, board, !options.inference_only)),
       bench_(sc_core::sc_gen_unique_name("bench", true), board, options, connector),
       parameter_map_(board) {
   begin_epoch(1);

@@ -14,7 +14,7 @@ namespace fxsim {
 class StepRunner {
  public:
   // Throws InputError if the board cannot run a full batch in every epoch's formats.
-  StepRunner(const Workload& workload, const Board& board, const BenchOptions& options, bool training,
+  StepRunner(const Workload& workload, const Board& board, const BenchOptions& options,
              const Connector& connector = {});
 
   // Places the parameters for that epoch's formats. If those change, what DDR3 held is void.

@@ -22,9 +22,8 @@ HWY_INLINE void store_at(V32 v, OutWords words, int64_t index, int64_t count) {
 template <class Words>
 HWY_INLINE void prefetch_ahead(Words words, int64_t index) {
   constexpr uintptr_t kDistanceBytes = 4096;
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(words.from(index).data) +
-                                    kDistanceBytes));  // NOLINT(performance-no-int-to-ptr): it may pass the end
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(words.from(index).data) + kDistanceBytes;  // may pass the end
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
 }
 
 void pass_where_positive(InWords gate, InWords in, OutWords out, int64_t count) {

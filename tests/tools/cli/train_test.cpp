@@ -73,6 +73,32 @@ TEST_F(Train, EvalRepeatsTheTestErrorOfTheSavedWeights) {
               HasSubstr("fc1.weight.npy: has shape (128, 256)"));
 }
 
+TEST_F(Train, EvalTakesTheRunsFormatsUnlessFlagsSetThem) {
+  const std::string out = scratch.path() / "run";
+  const json trained =
+      fxsim_json(train({"--epochs", "2", "--rounding", "nearest", "--out", out, "--set",
+                        "format_schedule=[{from_epoch: 2, formats: {weights: Q4.16, errors: Q4.16}}]"}));
+  const Words eval = {"eval", "--data", data.path(), "--weights", out};
+  const json same = fxsim_json(eval);
+  EXPECT_EQ(same["config"]["rounding"], "nearest");
+  EXPECT_EQ(same["weights_sha256"], trained["weights_sha256"]);
+  EXPECT_EQ(trained["resources"]["dsps_per_cell"], 2);
+  EXPECT_EQ(same["resources"]["dsps_per_cell"], 1);  // inference has no errors to multiply
+  EXPECT_NE(fxsim_json(eval + Words{"--set", "formats.weights=Q2.2"})["weights_sha256"], trained["weights_sha256"]);
+}
+
+TEST_F(Train, MemoryDoesNotGrowWithTheRun) {
+  setenv("ASAN_OPTIONS", "quarantine_size_mb=0:detect_stack_use_after_return=0", 1);  // or freed memory would count
+  const auto peak_kib = [&](const char* steps) {
+    const Outcome outcome = run_fxsim({"train", std::string(FXSIM_SOURCE_DIR) + "/tests/fixtures/v1/workload.yaml",
+                                       "--data", data.path(), "--batch", "1", "--epochs", "10", "--steps", steps,
+                                       "--threads", "1", "--trace", "/dev/null", "--dram-trace", "/dev/null"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.peak_kib;
+  };
+  EXPECT_LT(peak_kib("1000") - peak_kib("10"), 4096);  // the two traces come to over 10 MB
+}
+
 TEST_F(Train, AValidationSplitIsHeldOut) {
   const json result = fxsim_json(train({"--epochs", "1", "--set", "validation_samples=50"}));
   EXPECT_EQ(result["steps"], 3);
@@ -96,6 +122,10 @@ TEST_F(Train, WiderWordsCostBytesAndDsps) {
 TEST_F(Train, HintsNameTheFormatThatHurts) {
   EXPECT_THAT(fxsim_json(train({"--epochs", "3", "--set", "formats.logits=Q1.15"}))["hints"].at(0).get<std::string>(),
               testing::ContainsRegex("fc2 logits saturate in .*try Q5.11"));
+  EXPECT_THAT(fxsim_json(train({"--epochs", "3", "--set", "layers.fc2.formats.logits=Q1.15"}))["hints"]
+                  .at(0)
+                  .get<std::string>(),
+              testing::EndsWith("for layers.fc2.formats.logits"));
   const Words timid = {"--epochs", "1", "--fl", "8", "--set", "learning_rate.initial=0.001"};
   EXPECT_THAT(fxsim_json(train(timid + Words{"--rounding", "nearest"}))["hints"].at(0).get<std::string>(),
               HasSubstr("updates round to zero"));

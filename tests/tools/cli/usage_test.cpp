@@ -33,6 +33,7 @@ TEST(CommandLine, EachMistakeGetsOneLineAndStatusTwo) {
       {gemm + Words{"--set", "array.rows=0"}, "array.rows"},
       {gemm + Words{"--set", "array.rows=100000", "--set", "array.cols=100000"}, "array.rows"},
       {gemm + Words{"--a-format", "2.10"}, "write Q2.10"},
+      {gemm + Words{"--trace", data.path() / "x", "--dram-trace", data.path() / "x"}, "named twice"},
       {gemm + Words{"--simd", "mmx"}, "--simd"},
       {gemm + Words{"--threads", "0"}, "--threads"},
       {gemm + Words{"--vcd", "waves.vcd"}, "--fidelity cycle"},

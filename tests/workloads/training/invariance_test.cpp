@@ -20,7 +20,7 @@ struct TwoSteps {
   Account account;
 };
 
-class Invariance : public testing::TestWithParam<std::pair<const char*, const char*>> {
+class Invariance : public testing::TestWithParam<std::pair<std::string, std::string>> {
  protected:
   HardwareEngine& add(const BenchOptions& options, const Board& board = builtin_board("paper"), uint64_t seed = 1) {
     return engines.emplace_back(workload, board, seed, options);
