@@ -7,6 +7,7 @@
 #include "tb/io/file.h"
 #include "tb/io/text.h"
 #include "tools/cli/options.h"
+#include "tools/cli/result_json.h"
 #include "tools/cli/subcommands.h"
 
 namespace fxsim {
@@ -30,6 +31,7 @@ int run_report(const Arguments& arguments) {
       "  fxsim report runs/float runs/fl14 study --out tables.md");
   options.group("Output")
       .value("out", "FILE", "FILE.html for one page that works offline, FILE.md for its text and tables")
+      .flag("json", "print one JSON object that names the file")
       .flag("help,h", "print this help")
       .flag("version", "print the version");
   if (!options.parse(arguments, std::numeric_limits<size_t>::max())) return 0;
@@ -38,7 +40,11 @@ int run_report(const Arguments& arguments) {
   if (!out) throw InputError("no --out: give it FILE.html or FILE.md");
   const ReportFormat format = report_format(*out);
   write_file_atomically(*out, make_report(options.operands(), format));
-  fmt::print("wrote {}\n", printable(*out));
+  if (options.has("json")) {
+    fmt::print("{}", dump_result({{"format_version", kResultFormatVersion}, {"command", "report"}, {"path", *out}}));
+  } else {
+    fmt::print("wrote {}\n", printable(*out));
+  }
   return 0;
 }
 

@@ -10,6 +10,7 @@ add_library(fxsim_report STATIC
   provenance.cpp
   report.cpp
   summary.cpp
+  target.cpp
   tensors.cpp
   time.cpp
 )

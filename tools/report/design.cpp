@@ -47,6 +47,11 @@ Spread Design::spread(std::string_view path) const {
   return spread_of(values);
 }
 
+double Design::sweep_mean(const std::string& metric) const {
+  const auto found = sweep_metrics.find(metric);  // the key itself has dots
+  return found == sweep_metrics.end() ? NAN : number_at(*found, "mean");
+}
+
 std::string Design::workload() const { return at("command") == "gemm" ? "gemm" : text("config.workload"); }
 
 std::string Design::job() const {
@@ -67,15 +72,18 @@ std::string Design::extent() const {
   return at("config.command.steps").is_null() ? counted(static_cast<double>(at("epochs").size()), "epoch") : steps;
 }
 
-std::vector<Designs> by_job(const Designs& designs) {
+std::vector<Designs> grouped_by(const Designs& designs, const std::function<std::string(const Design&)>& key_of) {
   std::vector<Designs> groups;
   for (const Design* design : designs) {
-    const std::string job = design->job();
-    const auto group = std::ranges::find_if(groups, [&](const Designs& other) { return other.front()->job() == job; });
+    const std::string key = key_of(*design);
+    const auto group =
+        std::ranges::find_if(groups, [&](const Designs& other) { return key_of(*other.front()) == key; });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(design);
   }
   return groups;
 }
+
+std::vector<Designs> by_job(const Designs& designs) { return grouped_by(designs, &Design::job); }
 
 Designs featured_hardware(const Study& study) {
   return designs_where(study, [](const Design& design) { return design.featured && design.has_hardware(); });

@@ -1,6 +1,8 @@
 // What a report is about: designs, each with the results of its seeds.
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -32,15 +34,22 @@ struct Design {
   Json sweep_metrics;
   int sweep = -1;  // an index into Study::sweeps
   bool pareto = false;
-  bool featured = true;  // drawn in detail; the others keep no layers or tensors
+  bool featured = true;           // drawn in detail; the others keep no layers or tensors
+  double target_error_pct = NAN;  // its sweep's
+  double seeds = 1;               // done or not
+  double seeds_at_target = 0;
 
   const Json& at(std::string_view path) const { return value_at(runs.front(), path); }
   std::string text(std::string_view path) const { return text_at(runs.front(), path); }
   Spread spread(std::string_view path) const;
   double mean(std::string_view path) const { return spread(path).mean; }
+  // Of one of its sweep's metrics, or NaN.
+  double sweep_mean(const std::string& metric) const;
 
   bool has_hardware() const { return at("hardware").is_object(); }
   bool fits() const { return at("resources.fits") == true; }
+  bool has_validation() const { return at("validation_error_pct").is_number(); }
+  bool reaches_target() const { return seeds_at_target == seeds; }
   bool unfinished() const { return at("complete") == false; }
   std::string workload() const;
   // The workload, and whether it is trained, estimated or evaluated. Only designs with the same job compete.
@@ -72,7 +81,8 @@ Designs designs_where(const Study& study, const Predicate& wanted) {
   return chosen;
 }
 
-// Both keep the order of first appearance.
+// All keep the order of first appearance.
+std::vector<Designs> grouped_by(const Designs& designs, const std::function<std::string(const Design&)>& key_of);
 std::vector<Designs> by_job(const Designs& designs);
 Designs featured_hardware(const Study& study);
 

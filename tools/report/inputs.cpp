@@ -29,10 +29,15 @@ bool file_exists(const fs::path& path) {
 class ResultFile {
  public:
   explicit ResultFile(fs::path file) : path(std::move(file)) {
-    const auto keep = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    const auto keep = [&](int depth, Json::parse_event_t event, Json& parsed) {
       if (depth > kMaxNesting) refuse("not a result of fxsim: it is nested too deeply");
-      const bool tensors_of_epoch = event == Json::parse_event_t::key && depth == 3 && parsed == "tensors";
-      return !tensors_of_epoch;  // most of a long run's file
+      const bool tensor_of_epoch =
+          event == Json::parse_event_t::object_end && depth == 4 && parsed.contains("lost_pct");
+      if (!tensor_of_epoch) return true;
+      // These are most of a long run's file, so only what is drawn is kept.
+      if (value_at(parsed, "tensor") != "updates") return false;
+      parsed = {{"layer", value_at(parsed, "layer")}, {"lost_pct", parsed["lost_pct"]}};
+      return true;
     };
     json = Json::parse(read_text_file(path, kMaxFileBytes), keep, false);
     if (json.is_discarded()) refuse("not valid JSON: give a result of fxsim, or run its command again");
@@ -164,6 +169,12 @@ void add_gaps(const ResultFile& file, const Sweep& sweep, Study& study) {
   }
 }
 
+void drop_details(Json& run) {
+  run["layers"] = run["tensors"] = Json::array();
+  if (run["command"] != "train") return;
+  for (Json& epoch : run["epochs"]) epoch.erase("tensors");
+}
+
 void add_sweep(const ResultFile& file, Study& study) {
   const Json& groups = file.list("groups");
   const Sweep sweep{text_at(file.json, "name"), text_at(file.json, "description"), file.list("objectives"),
@@ -183,10 +194,11 @@ void add_sweep(const ResultFile& file, Study& study) {
                   .sweep_metrics = value_at(group, "metrics"),
                   .sweep = static_cast<int>(study.sweeps.size()),
                   .pareto = value_at(group, "pareto") == true,
-                  .featured = featured.contains(index) || !value_at(group, "reference").is_null()};
-    if (!design.featured) {
-      for (Json& run : design.runs) run["layers"] = run["tensors"] = Json::array();
-    }
+                  .featured = featured.contains(index) || !value_at(group, "reference").is_null(),
+                  .target_error_pct = number_at(file.json, "target_error_pct"),
+                  .seeds = number_at(group, "seeds"),
+                  .seeds_at_target = std::fmax(number_at(group, "seeds_at_target"), 0)};
+    if (!design.featured) std::ranges::for_each(design.runs, drop_details);
     if (!design.runs.empty()) study.designs.push_back(std::move(design));
   }
   add_gaps(file, sweep, study);

@@ -65,17 +65,26 @@ struct MarkdownBlock {
   }
 };
 
+std::string markdown_blocks(const std::vector<Block>& blocks) {
+  std::string text;
+  for (const Block& block : blocks) text += std::visit(MarkdownBlock{}, block);
+  return text;
+}
+
+// A part that has only figures has no body here, and so no heading.
+std::string under_heading(std::string_view marks, std::string_view title, const std::string& body) {
+  return body.empty() ? "" : fmt::format("{} {}\n\n{}", marks, markdown_text(title), body);
+}
+
 }  // namespace
 
 std::string to_markdown(const Document& document) {
   std::string text = fmt::format("# {}\n\n", markdown_text(document.title));
   for (const Section& section : document.sections) {
-    text += fmt::format("## {}\n\n", markdown_text(section.title));
-    for (const Block& block : section.blocks) text += std::visit(MarkdownBlock{}, block);
-    for (const Detail& detail : section.details) {
-      text += fmt::format("### {}\n\n", markdown_text(detail.title));
-      for (const Block& block : detail.blocks) text += std::visit(MarkdownBlock{}, block);
-    }
+    std::string body = markdown_blocks(section.blocks);
+    for (const Detail& detail : section.details)
+      body += under_heading("###", detail.title, markdown_blocks(detail.blocks));
+    text += under_heading("##", section.title, body);
   }
   text.pop_back();
   return text;

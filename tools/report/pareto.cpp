@@ -22,14 +22,18 @@ std::string objective_title(const Json& objective) {
 }
 
 double objective_value(const Design& design, const Json& objective) {
-  const auto spread = design.sweep_metrics.find(text_at(objective, "metric"));  // the key itself has dots
-  return spread == design.sweep_metrics.end() ? NAN : number_at(*spread, "mean");
+  return design.sweep_mean(text_at(objective, "metric"));
+}
+
+// Estimates have a front for each batch size.
+std::string contest_of(const Design& design) {
+  return design.at("command") == "estimate" ? design.workload() + ", " + design.extent() : design.job();
 }
 
 Figure front_figure(const Designs& rivals, const Json& x, const Json& y) {
   Figure figure{"",
                 "scatter",
-                fmt::format("{}: {} against {}", rivals.front()->job(), objective_title(y), objective_title(x)),
+                fmt::format("{}: {} against {}", contest_of(*rivals.front()), objective_title(y), objective_title(x)),
                 "Each mark is a design, at its mean over any seeds. Lower and further left is better.",
                 {"design", "standing", objective_title(x), objective_title(y)},
                 {{"series", {"on the front", "off the front", "does not fit"}}, {"highlight_first", true}}};
@@ -44,7 +48,7 @@ Figure front_figure(const Designs& rivals, const Json& x, const Json& y) {
 
 DataTable front_table(Designs front, const Json& objectives) {
   std::ranges::stable_sort(front, {}, [&](const Design* design) { return objective_value(*design, objectives[0]); });
-  DataTable table{front.front()->job() + ": the designs on the front", "l", {"design"}};
+  DataTable table{contest_of(*front.front()) + ": the designs on the front", "l", {"design"}};
   for (const Json& objective : objectives) {
     table.alignment += 'r';
     table.columns.push_back(objective_title(objective));
@@ -69,7 +73,7 @@ Section pareto_section(const Study& study) {
     const auto in_sweep = [&](const Design& design) {
       return design.sweep == static_cast<int>(index) && design.has_hardware();
     };
-    for (const Designs& rivals : by_job(designs_where(study, in_sweep))) {
+    for (const Designs& rivals : grouped_by(designs_where(study, in_sweep), contest_of)) {
       Designs front = rivals;
       std::erase_if(front, [](const Design* design) { return !design->pareto; });
       if (rivals.size() < 2 || front.empty() || objectives.empty()) continue;

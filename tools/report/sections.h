@@ -16,6 +16,10 @@ Section tensors_section(const Study& study);
 Section efficiency_section(const Study& study);
 Section provenance_section(const Study& study);
 
+// For the summary: which design that fits reaches a sweep's target for the fewest joules, and how all of them fare.
+void add_target_leads(const Study& study, std::vector<Block>& blocks);
+void add_target_tables(const Study& study, std::vector<Block>& blocks);
+
 // The cause other than useful work that takes most cycles, with its share: "padding 44%".
 std::string largest_loss(const Design& design);
 std::string bottleneck_sentence(const Design& design);

@@ -61,16 +61,24 @@ const Design* best_of(const Designs& designs, std::string_view path, double sign
   return best;
 }
 
-// Of all the rivals, and of those in fixed point if the winner is not.
+// Of all the rivals, and of those in fixed point if the winner is not. Where all have a validation split it picks the
+// winner, so that the test error stays an honest figure.
 std::string lowest_errors(const Designs& rivals, const Designs& fixed) {
-  const Design* best = best_of(rivals, "test_error_pct", 1);
+  const bool validated = std::ranges::all_of(rivals, &Design::has_validation);
+  const char* key = validated ? "validation_error_pct" : "test_error_pct";
+  const auto error_of = [&](const Design& design) {
+    std::string text = error_text(design.spread(key));
+    if (validated && has_error(design))
+      text += fmt::format(" (test error {})", error_text(design.spread("test_error_pct")));
+    return text;
+  };
+  const Design* best = best_of(rivals, key, 1);
   if (best == nullptr) return "";
-  std::string text = fmt::format(" The lowest test error is {}, from “{}” after {}.",
-                                 error_text(best->spread("test_error_pct")), best->label, best->extent());
-  const Design* best_fixed = best_of(fixed, "test_error_pct", 1);
+  std::string text = fmt::format(" The lowest {} error is {}, from “{}” after {}.", validated ? "validation" : "test",
+                                 error_of(*best), best->label, best->extent());
+  const Design* best_fixed = best_of(fixed, key, 1);
   if (best_fixed == nullptr || best_fixed == best) return text;
-  return text + fmt::format(" In fixed point it is {}, from “{}”.", error_text(best_fixed->spread("test_error_pct")),
-                            best_fixed->label);
+  return text + fmt::format(" In fixed point it is {}, from “{}”.", error_of(*best_fixed), best_fixed->label);
 }
 
 // The winners in the first paragraph, the bottleneck in the second.
@@ -218,6 +226,7 @@ std::vector<std::string> warnings_of(const Study& study) {
 Section summary_section(const Study& study) {
   Section section{"summary", "Summary"};
   std::vector<Block>& blocks = section.blocks;
+  add_target_leads(study, blocks);
   const std::vector<Designs> jobs = by_job(designs_where(study, [](const Design&) { return true; }));
   for (size_t job = 0; job < std::min(jobs.size(), kMaxLeads); ++job)
     add_lead_of_job(jobs[job], jobs.size() > 1, blocks);
@@ -225,6 +234,7 @@ Section summary_section(const Study& study) {
   const Designs tested = designs_where(study, has_error);
   const Designs simulated = designs_where(study, std::mem_fn(&Design::has_hardware));
   if (study.designs.size() == 1 && !simulated.empty()) blocks.emplace_back(tiles_of(study.designs.front()));
+  add_target_tables(study, blocks);
   if (!tested.empty()) blocks.emplace_back(accuracy_table(tested));
   if (study.designs.size() > 1 && !simulated.empty()) blocks.emplace_back(cost_table(simulated));
   if (!simulated.empty()) blocks.emplace_back(Paragraph{power_caveat(simulated)});

@@ -37,6 +37,34 @@ Figure tensor_grid(const Design& design, const char* key, Figure figure) {
   return figure;
 }
 
+// A curve for each layer. Of an epoch's tensors, the reader has kept only the updates.
+Figure lost_updates_by_epoch(const Design& design, const std::string& suffix) {
+  Figure figure{"lost-by-epoch" + suffix,
+                "curves",
+                "Updates lost to zero, by epoch",
+                "The share of a layer's non-zero weight updates that were rounded to zero. Under round-to-nearest, a "
+                "layer stops learning as this nears 100%.",
+                {"layer", "epoch", "updates lost (%)", "lowest seed", "highest seed"}};
+  const std::map<std::string, double> drawn = worst_layers(design.at("tensors"), "lost_pct");
+  std::map<std::pair<std::string, double>, std::vector<double>> by_layer_and_epoch;
+  for (const Json& run : design.runs) {
+    for (const Json& epoch : value_at(run, "epochs")) {
+      for (const Json& updates : value_at(epoch, "tensors")) {
+        const std::string layer = text_at(updates, "layer");
+        const double lost_pct = number_at(updates, "lost_pct");
+        if (drawn.contains(layer) && lost_pct >= 0)
+          by_layer_and_epoch[{layer, number_at(epoch, "epoch")}].push_back(lost_pct);
+      }
+    }
+  }
+  for (const auto& [place, values] : by_layer_and_epoch) {
+    const Spread spread = spread_of(values);
+    figure.rows.push_back({place.first, place.second, spread.mean, spread.min, spread.max});
+  }
+  if (design.runs.size() > 1) figure.caption += " Lines are means over seeds; bands span the lowest to the highest.";
+  return figure;
+}
+
 DataTable tensors_table(const Design& design) {
   DataTable table{design.runs.size() > 1 ? "Tensors, for seed " + design.text("config.seed") : "Tensors",
                   "lllrrrr",
@@ -52,19 +80,24 @@ DataTable tensors_table(const Design& design) {
 }
 
 std::vector<Block> tensor_blocks(const Design& design, const std::string& suffix) {
-  return {tensor_grid(design, "saturated_pct",
-                      {"saturated" + suffix,
-                       "grid",
-                       "Saturation",
-                       "The share of values that were clipped to the format's range.",
-                       {"layer", "tensor", "saturated (%)", "format"}}),
-          tensor_grid(design, "lost_pct",
-                      {"lost" + suffix,
-                       "grid",
-                       "Values and updates lost to zero",
-                       "The share of non-zero values that were rounded to zero.",
-                       {"layer", "tensor", "lost to zero (%)", "format"}}),
-          tensors_table(design)};
+  std::vector<Block> blocks = {tensor_grid(design, "saturated_pct",
+                                           {"saturated" + suffix,
+                                            "grid",
+                                            "Saturation",
+                                            "The share of values that were clipped to the format's range.",
+                                            {"layer", "tensor", "saturated (%)", "format"}}),
+                               tensor_grid(design, "lost_pct",
+                                           {"lost" + suffix,
+                                            "grid",
+                                            "Values and updates lost to zero",
+                                            "The share of non-zero values that were rounded to zero.",
+                                            {"layer", "tensor", "lost to zero (%)", "format"}})};
+  if (design.at("command") == "train" && design.at("epochs").size() > 1) {
+    Figure curves = lost_updates_by_epoch(design, suffix);
+    if (!curves.rows.empty()) blocks.emplace_back(std::move(curves));
+  }
+  blocks.emplace_back(tensors_table(design));
+  return blocks;
 }
 
 }  // namespace
@@ -74,9 +107,9 @@ Section tensors_section(const Study& study) {
   Designs designs = featured_hardware(study);
   std::erase_if(designs, [](const Design* design) { return design->at("tensors").empty(); });
   if (designs.empty()) return section;
-  section.blocks.emplace_back(
-      Paragraph{"Counted over the whole run. Saturation calls for more integer bits. Small values that round to zero "
-                "are gone for good under round-to-nearest; stochastic rounding keeps their mean."});
+  section.blocks.emplace_back(Paragraph{
+      "Totals are over the whole run. Saturation calls for more integer bits. Small values that round to zero "
+      "are gone for good under round-to-nearest; stochastic rounding keeps their mean."});
   add_for_each(study, designs, section, tensor_blocks);
   return section;
 }

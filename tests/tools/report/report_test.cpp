@@ -122,6 +122,55 @@ TEST_F(ReportCommand, SaysThatARunIsUnfinishedOrUntested) {
                     HasSubstr("**Hint:** use more bits")));
 }
 
+TEST_F(ReportCommand, AnswersATargetAndRanksByValidationError) {
+  // Designs of two seeds. The cheapest does not fit, and the next reaches the target only once.
+  const auto summary = [&](const std::vector<int>& seeds_at_target) {
+    json sweep = {{"format_version", 1}, {"command", "sweep"}, {"objectives", json::array()}, {"target_error_pct", 25}};
+    json run = product();
+    for (int i = 0; i < 4; ++i) {
+      run.merge_patch({{"validation_error_pct", 20 - i}, {"test_error_pct", 30 + i}, {"resources", {{"fits", i > 0}}}});
+      const std::string name = "d" + std::to_string(i);
+      save("study/" + name + "/result.json", run);
+      sweep["points"].push_back({{"status", "done"}, {"folder", name}});
+      sweep["groups"].push_back({{"label", name},
+                                 {"points", {i}},
+                                 {"seeds", 2},
+                                 {"seeds_at_target", seeds_at_target[i]},
+                                 {"metrics", {{"to_target.joules", {{"mean", i + 1}}}}}});
+    }
+    return report({save("study/results.json", sweep)});
+  };
+  EXPECT_THAT(summary({2, 1, 2, 2}),
+              AllOf(HasSubstr("is a validation error of 25%"),
+                    HasSubstr("“d2” reaches it for the fewest joules: 3.00 J"), HasSubstr("| d1 | 1 of 2 |"),
+                    HasSubstr("lowest validation error is 17.00% (test error 33.00%), from “d3”")));
+  EXPECT_THAT(summary({2, 1, 0, 0}), HasSubstr("with every seed; “d1” does with 1 of 2."));
+  EXPECT_THAT(summary({2, 0, 0, 0}), HasSubstr("No design that fits its FPGA reaches it."));
+  EXPECT_THAT(summary({0, 0, 0, 0}), HasSubstr("No design reaches it."));
+}
+
+TEST_F(ReportCommand, DrawsEachLayersLostUpdatesByEpoch) {
+  json result = product();
+  result["command"] = "train";
+  result["tensors"][0]["layer"] = "fc";
+  result["epochs"] = json::parse(R"([
+      {"epoch": 1, "tensors": [{"layer": "fc", "tensor": "errors", "lost_pct": 1},
+                               {"layer": "fc", "tensor": "updates", "lost_pct": 40.5}]},
+      {"epoch": 2, "tensors": [{"layer": "fc", "tensor": "updates", "lost_pct": 99.5}]}])");
+  EXPECT_THAT(report({save("one.json", result)}, "report.html"),
+              HasSubstr(R"([["fc",1.0,40.5,40.5,40.5],["fc",2.0,99.5,99.5,99.5]])"));
+}
+
+TEST_F(ReportCommand, MarkdownHasNoHeadingOverFiguresAlone) {
+  const Words runs = {save("a.json", float_training({3, 2})), save("b.json", float_training({2, 1}))};
+  EXPECT_THAT(report(runs, "report.html"), HasSubstr("test-error"));
+  EXPECT_THAT(report(runs), Not(HasSubstr("## Learning")));
+}
+
+TEST_F(ReportCommand, NamesItsFileInJson) {
+  EXPECT_EQ(fxsim_json({"report", save("a.json", float_training({1})), "--out", path("r.md")})["path"], path("r.md"));
+}
+
 TEST_F(ReportCommand, KeepsUsersTextAsText) {
   json result = product();
   result["layers"][0]["name"] = "</script><b>";
