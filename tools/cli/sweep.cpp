@@ -30,6 +30,10 @@ Options sweep_options() {
       .value("threads", "N", "host threads for each point (default 1)")
       .value("data", "PATH", "the data set's folder, or the folder above it")
       .repeated("set", "KEY=VALUE", "fix a key at every point, whatever the file says; may be repeated")
+      .value("board", "NAME|FILE", "the same as --set board=NAME|FILE")
+      .value("seed", "N", "the same as --set seed=N")
+      .value("simd", "TARGET", "passed to each point")
+      .value("fidelity", "tlm|cycle", "passed to each point")
       .group("Slurm")
       .flag("slurm", "run the points as job arrays, and wait for them")
       .value("partition", "NAME", "passed to sbatch")
@@ -48,6 +52,19 @@ std::vector<std::string> sbatch_flags(const Options& options) {
     flags.push_back(fmt::format("--{}={}", name, *value));
   }
   return flags;
+}
+
+SweepFile requested_sweep(const Options& options) {
+  std::vector<std::string> sets;
+  for (const char* key : {"board", "seed"}) {
+    if (const auto given = options.text(key)) sets.push_back(fmt::format("{}={}", key, *given));
+  }
+  for (const std::string& set : options.texts("set")) sets.push_back(set);
+  SweepFile file = read_sweep(options.operands().front(), sets);
+  if (const auto data = options.text("data")) file.data = *data;
+  file.cycle_level = options.bench_options().fidelity == Fidelity::kCycle;
+  file.simd = options.text("simd");
+  return file;
 }
 
 RunnerOptions runner_options(const Options& options) {
@@ -70,9 +87,7 @@ int run_sweep(const Arguments& arguments) {
   const RunnerOptions how = runner_options(options);
   const std::vector<std::string> for_sbatch = sbatch_flags(options);
 
-  SweepFile file = read_sweep(options.operands().front(), options.texts("set"));
-  if (const auto data = options.text("data")) file.data = *data;
-  const SweepPlan plan = plan_sweep(std::move(file));
+  const SweepPlan plan = plan_sweep(requested_sweep(options));
 
   const SweepFolder folder(*out);
   std::unique_ptr<Runner> runner;

@@ -135,7 +135,8 @@ class DataSurvey {
 };
 
 // Where the data lies is no part of the digest, but what it holds is.
-SweepRun run_of(PointCommand command, const PointRequest& request, const RunConfig& config, DataSurvey& survey) {
+SweepRun run_of(const SweepFile& sweep, const PointRequest& request, const RunConfig& config, DataSurvey& survey) {
+  const PointCommand command = sweep.command;
   const Workload& workload = *config.workload;
   if (command == PointCommand::kTrain) require_trainable(workload);
   if (workload.numbers == NumberSystem::kFixed) {
@@ -146,6 +147,7 @@ SweepRun run_of(PointCommand command, const PointRequest& request, const RunConf
 
   Json file{{"format_version", kResultFormatVersion}, {"config", to_json(config)}};
   SweepRun run{command, compact_text(file) + '\n', {}, {}};
+  if (sweep.cycle_level) run.flags.emplace_back("--fidelity=cycle");
   if (request.inference) run.flags.emplace_back("--inference");
   if (request.steps) run.flags.push_back(fmt::format("--steps={}", *request.steps));
   if (request.test_samples) run.flags.push_back(fmt::format("--test-samples={}", *request.test_samples));
@@ -153,6 +155,7 @@ SweepRun run_of(PointCommand command, const PointRequest& request, const RunConf
   Sha256 digest;
   digest.update(to_string(command));
   for (const std::string& flag : run.flags) digest.update(flag);
+  if (sweep.simd) run.flags.push_back("--simd=" + *sweep.simd);
   if (command == PointCommand::kTrain) {
     const DataSurvey::Found& data = survey.find(workload);
     digest.update(data.sha256);
@@ -200,12 +203,28 @@ Json resolved_value(const std::string& key, const Settings& settings, const Poin
                                          values.empty() ? "" : " (at the point" + values + ")")));
 }
 
+// A bad value late in a large grid is found here, without the wait for all the points before it.
+void check_every_value(const SweepFile& file, DataSurvey& survey) {
+  const std::vector<size_t> indices = file.covering_points();
+  if (indices.size() == file.point_count()) return;
+  for (const size_t index : indices) {
+    const SweepChoice choice = file.point(index);
+    try {
+      const PointRequest request = request_of(choice.settings, file.command);
+      run_of(file, request, resolve_config(request.config), survey);
+    } catch (const InputError& error) {
+      refuse_point(file, choice, error.what());
+    }
+  }
+}
+
 }  // namespace
 
 SweepPlan plan_sweep(SweepFile file) {
   SweepPlan plan{std::move(file), {}, {}};
   const std::vector<std::string> keys = plan.file.varied_keys();
   DataSurvey survey(plan.file.data);
+  check_every_value(plan.file, survey);
   std::map<std::string, size_t> run_of_id;
   std::set<std::string> rows;
   Progress progress(0, static_cast<int64_t>(plan.file.point_count()));
@@ -215,7 +234,7 @@ SweepPlan plan_sweep(SweepFile file) {
     try {
       const PointRequest request = request_of(choice.settings, plan.file.command);
       const RunConfig config = resolve_config(request.config);
-      SweepRun run = run_of(plan.file.command, request, config, survey);
+      SweepRun run = run_of(plan.file, request, config, survey);
       const auto [known, is_new] = run_of_id.emplace(run.id(), plan.runs.size());
       if (is_new) plan.runs.push_back(std::move(run));
 
@@ -225,7 +244,8 @@ SweepPlan plan_sweep(SweepFile file) {
                        .inference = request.inference,
                        .values = Json::object(),
                        .seed = config.seed,
-                       .reference = to_json(choice.reference)};
+                       .reference = to_json(choice.reference),
+                       .estimated_batch = plan.file.command == PointCommand::kEstimate ? config.workload->batch : 0};
       const Json resolved = to_json(config);
       for (const std::string& key : keys) point.values[key] = resolved_value(key, choice.settings, request, resolved);
       if (rows.insert(known->first + point_name(point)).second) plan.points.push_back(std::move(point));

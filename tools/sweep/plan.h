@@ -31,6 +31,7 @@ struct SweepPoint {
   nlohmann::ordered_json values;  // of the varied keys, as resolved
   uint64_t seed = 1;
   nlohmann::ordered_json reference;
+  int estimated_batch = 0;  // 0 for training, whose work does not depend on it
 };
 
 struct SweepPlan {
@@ -39,7 +40,7 @@ struct SweepPlan {
   std::vector<SweepRun> runs;
 };
 
-// Resolves and lowers every point, and reads the data sets that they need. Throws InputError for the first point that
+// Resolves and lowers every point, and reads the data sets that they need. Throws InputError for a point that
 // cannot run. A point that repeats an earlier one, label and all, is left out.
 SweepPlan plan_sweep(SweepFile file);
 

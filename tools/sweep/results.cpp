@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <tuple>
 
 #include "tools/cli/result_json.h"
 #include "tools/sweep/folder.h"
@@ -100,6 +101,8 @@ Json group_json(const SeedGroup& group, const SweepPlan& plan, const std::vector
   json["points"] = group;
   json["seeds"] = group.size();
   json["seeds_done"] = done.size();
+  const auto reached = [](const Json* metrics) { return member_or_null(*metrics, "to_target.reached") == true; };
+  json["seeds_at_target"] = plan.file.target_error_pct ? Json(std::ranges::count_if(done, reached)) : Json();
   json["fits"] = done.empty() ? Json() : member_or_null(*done.front(), "resources.fits");
   json["pareto"] = false;
   json["metrics"] = spreads_json(done);
@@ -124,12 +127,12 @@ void mark_pareto_fronts(const SweepPlan& plan, Json& groups) {
     std::vector<Json*> groups;
     std::vector<std::vector<double>> costs;
   };
-  std::map<std::pair<std::string, bool>, Contest> contests;
+  std::map<std::tuple<std::string, bool, int>, Contest> contests;
   for (Json& group : groups) {
     std::optional<std::vector<double>> costs = costs_of(group, plan.file.objectives);
     if (!costs) continue;
     const SweepPoint& point = plan.points[group["points"][0].get<size_t>()];
-    Contest& contest = contests[{point.workload, point.inference}];
+    Contest& contest = contests[{point.workload, point.inference, point.estimated_batch}];
     contest.groups.push_back(&group);
     contest.costs.push_back(std::move(*costs));
   }

@@ -202,6 +202,16 @@ SweepChoice SweepFile::point(size_t index) const {
   return all;
 }
 
+std::vector<size_t> SweepFile::covering_points() const {
+  size_t longest = 0;
+  for (const SweepAxis& axis : axes) longest = std::max(longest, axis.size());
+  std::vector<size_t> indices(longest);
+  for (size_t choice = 0; choice < longest; ++choice) {
+    for (const SweepAxis& axis : axes) indices[choice] = indices[choice] * axis.size() + choice % axis.size();
+  }
+  return indices;
+}
+
 std::vector<std::string> SweepFile::varied_keys() const {
   std::vector<std::string> keys;
   for (const SweepAxis& axis : axes) {

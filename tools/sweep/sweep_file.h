@@ -32,12 +32,16 @@ struct SweepFile {
   std::vector<std::vector<SweepChoice>> axes;  // the list of points, the grid's keys, the seeds
   Settings overrides;                          // from the command line
   std::optional<std::filesystem::path> data;
+  bool cycle_level = false;  // from the command line, as is the next
+  std::optional<std::string> simd;
   std::vector<Objective> objectives;
   std::optional<double> target_error_pct;
 
   size_t point_count() const;
   // One choice from each axis, between `fixed` and `overrides`. The last axis changes fastest.
   SweepChoice point(size_t index) const;
+  // The indices of as few points as hold, between them, every choice of every axis.
+  std::vector<size_t> covering_points() const;
   // The keys that the axes set, but for `seed`, in the file's order.
   std::vector<std::string> varied_keys() const;
 };

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "tb/io/text.h"
 #include "tools/cli/result_json.h"
 #include "tools/cli/table.h"
 #include "tools/sweep/plan.h"
@@ -84,7 +86,57 @@ std::string design_note(const Json& group) {
   if (group["seeds_done"] != group["seeds"]) {
     return fmt::format("{} of {} done", group["seeds_done"].get<int>(), group["seeds"].get<int>());
   }
-  return group["pareto"] == true ? "Pareto" : group["fits"] == false ? "does not fit" : "";
+  if (group["fits"] == false) return "does not fit";
+  if (group["pareto"] == true) return "Pareto";
+  const Json& reached = group["seeds_at_target"];
+  if (reached.is_null() || reached == group["seeds"]) return "";
+  if (reached == 0) return "misses the target";
+  return fmt::format("reaches the target with {} of {} seeds", reached.get<int>(), group["seeds"].get<int>());
+}
+
+std::string design_name(const Json& group) {
+  std::string name = plain_text(group["label"]);
+  for (const auto& value : group["values"].items()) {
+    if (!value.value().is_null())
+      name += fmt::format("{}{}={}", name.empty() ? "" : " ", value.key(), plain_text(value.value()));
+  }
+  return printable(name.empty() ? plain_text(group["workload"]) : name);
+}
+
+// Which of one workload's designs that fit reaches the target for the fewest joules.
+std::string target_answer(const std::vector<const Json*>& rivals) {
+  constexpr const char* kJoules = "to_target.joules";
+  const auto joules = [&](const Json& group) { return group["metrics"][kJoules]["mean"].get<double>(); };
+  const Json* best = nullptr;
+  const char* failure = "No design reaches it.";
+  bool some_seeds = false;
+  for (const Json* rival : rivals) {
+    const Json& group = *rival;
+    if (group["seeds_at_target"] == 0) continue;
+    failure = "No design that fits reaches it.";
+    if (group["fits"] != true) continue;
+    some_seeds = true;
+    if (group["seeds_at_target"] != group["seeds"] || !group["metrics"].contains(kJoules)) continue;
+    if (!best || joules(group) < joules(*best)) best = rival;
+  }
+  if (!best) return some_seeds ? "No design that fits reaches it with every seed." : failure;
+  return fmt::format("Of the designs that fit, this reaches it for the fewest joules, {}:\n  {}",
+                     with_prefix(joules(*best), "J"), design_name(*best));
+}
+
+std::string target_answers(const Json& results) {
+  if (results["target_error_pct"].is_null()) return "";
+  std::map<std::string, std::vector<const Json*>> by_workload;
+  for (const Json& group : results["groups"]) by_workload[group["workload"]].push_back(&group);
+  std::string text;
+  for (const auto& [workload, rivals] : by_workload) {
+    const bool validated = std::ranges::any_of(
+        rivals, [](const Json* group) { return (*group)["metrics"].contains("validation_error_pct"); });
+    text += fmt::format("\nThe target for {} is a {} error of {:g}%. {}\n", printable(workload),
+                        validated ? "validation" : "test", results["target_error_pct"].get<double>(),
+                        target_answer(rivals));
+  }
+  return text;
 }
 
 }  // namespace
@@ -126,9 +178,9 @@ std::string designs_text(const Json& results) {
     cells.push_back(design_note(group));
     table.add(cells);
   }
-  return fmt::format("{}: {}{} design{}\n\n{}", results["name"].get<std::string>(),
+  return fmt::format("{}: {}{} design{}\n\n{}{}", results["name"].get<std::string>(),
                      only_front ? "the Pareto front of " : "", groups.size(), groups.size() == 1 ? "" : "s",
-                     table.text());
+                     table.text(), target_answers(results));
 }
 
 }  // namespace fxsim

@@ -148,5 +148,17 @@ TEST(LocalSweep, RefusesBeforeItStartsOrReplacesAnything) {
   EXPECT_EQ(contents_of(study.out() / "results.csv"), "mine");
 }
 
+TEST(LocalSweep, TakesTheCommonFlagsAndGivesEachBatchItsOwnFront) {
+  const Study study("command: estimate\nset: {array: {rows: 4, cols: 4}}\ngrid: {batch: [1, 2]}\n");
+  const Words flags = {"--board", "kintex-trainer", "--seed", "7", "--simd", "portable", "--fidelity", "cycle"};
+  const nlohmann::json results = fxsim_json(study.command() + flags);
+  for (const nlohmann::json& group : results["groups"]) EXPECT_EQ(group["pareto"], true);
+  const nlohmann::json result = study.result(1);
+  EXPECT_EQ(result["config"]["board"], "kintex-trainer");
+  EXPECT_EQ(result["config"]["seed"], 7);
+  EXPECT_EQ(result["simulator"]["simd"], "portable");
+  EXPECT_EQ(result["simulator"]["fidelity"], "cycle");
+}
+
 }  // namespace
 }  // namespace fxsim

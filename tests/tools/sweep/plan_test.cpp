@@ -155,5 +155,11 @@ TEST(SweepPlan, TheManualListsEveryObjective) {
   EXPECT_EQ(documented_names("sweeps.md", "Objectives"), names);
 }
 
+TEST(SweepPlan, ChecksEveryValueBeforeEveryPoint) {
+  // In the grid's order, cols=3000 is at the third point and rows=2000 at the fourth.
+  EXPECT_THAT(refusal([] { plan_of(estimate_of("grid: {array.rows: [1, 2000], array.cols: [1, 2, 3000]}")); }),
+              testing::HasSubstr("array.rows=2000 array.cols=2"));
+}
+
 }  // namespace
 }  // namespace fxsim

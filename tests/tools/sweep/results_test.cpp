@@ -23,6 +23,7 @@ class MadeUpSweep {
                                           : RunOutcome{RunOutcome::Status::kDone, "", metrics});
   }
 
+  void set_target(double error_pct) { plan_.file.target_error_pct = error_pct; }
   Tree results() const { return sweep_results(plan_, outcomes_); }
 
  private:
@@ -107,6 +108,24 @@ TEST(SweepResults, TheTargetIsMetByTheFirstEpochOnTheValidationSplit) {
     "to_target.reached": true, "to_target.epoch": 2, "to_target.joules": 20})"));
   EXPECT_EQ(metrics_of(result, 3)["to_target.reached"], false);
   EXPECT_FALSE(metrics_of(result, 3).contains("to_target.joules"));
+}
+
+TEST(SweepResults, TheTableNamesTheFittingDesignThatReachesTheTargetForTheFewestJoules) {
+  MadeUpSweep sweep;
+  sweep.set_target(5);
+  const auto reach = [&](const std::string& label, double joules, bool fits = true) {
+    Tree metrics = figures(1, 9, fits);
+    metrics.update({{"to_target.reached", true}, {"to_target.joules", joules}});
+    sweep.add(label, metrics);
+    return designs_text(sweep.results());
+  };
+  sweep.add("lucky once", figures(8, 9));
+  EXPECT_THAT(designs_text(sweep.results()), testing::HasSubstr("a test error of 5%. No design reaches it."));
+  EXPECT_THAT(reach("too large", 1, false), testing::HasSubstr("No design that fits reaches it."));
+  EXPECT_THAT(reach("lucky once", 1), testing::HasSubstr("No design that fits reaches it with every seed."));
+  reach("dear", 3);
+  EXPECT_THAT(reach("cheap", 2),
+              testing::AllOf(testing::HasSubstr("2.00 J:\n  cheap\n"), testing::HasSubstr("with 1 of 2 seeds")));
 }
 
 }  // namespace
