@@ -15,6 +15,8 @@
 namespace fxsim {
 namespace {
 
+constexpr std::streamsize kMaxTraceLineBytes = 4096;
+
 // Removes the first word from `text` and returns it; empty if there is none.
 std::string_view take_trace_word(std::string_view& text) {
   const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
@@ -58,15 +60,22 @@ void DramTraceWriter::flush() {
 }
 
 DramTraceReader::DramTraceReader(const std::filesystem::path& path, uint64_t capacity_bytes)
-    : path_(path), capacity_bytes_(capacity_bytes), file_(path, std::ios::binary) {}
+    : path_(path),
+      capacity_bytes_(capacity_bytes),
+      file_(path, std::ios::binary),
+      line_(kMaxTraceLineBytes + 1, '\0') {}
 
 std::optional<DramRequest> DramTraceReader::next() {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  while (std::getline(file_, line_)) {
-    std::string_view text = line_;
+  while (file_.getline(line_.data(), std::ssize(line_))) {
+    std::string_view text(line_.data(), file_.gcount() - (file_.eof() ? 0 : 1));  // the count includes the line's end
     if (++line_number_ == 1 && text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     text = text.substr(0, text.find('#'));
     if (std::string_view rest = text; !take_trace_word(rest).empty()) return parse(text);
+  }
+  if (file_.gcount() == kMaxTraceLineBytes) {
+    ++line_number_;
+    fail(fmt::format("a line of at most {} bytes", kMaxTraceLineBytes), line_);
   }
   if (!file_.eof()) {
     throw InputError(fmt::format("{}: cannot read the DRAM trace ({}); check the path and its permissions",

@@ -85,6 +85,8 @@ void refuse_unknown_key(const Node& setting, const std::vector<std::string>& key
   std::vector<std::string> inside;
   std::copy_if(keys.begin(), keys.end(), std::back_inserter(inside),
                [&](const std::string& k) { return k.starts_with(key + "."); });
+  if (!inside.empty() && setting.scalar.find(':') != std::string::npos)
+    setting.fail(fmt::format("found {}: put a space after the colon", in_quotes(setting.scalar)));
   if (!inside.empty()) setting.fail("is a group of keys: set " + list_of_choices(inside));
 
   std::string hint = did_you_mean(key, keys);

@@ -78,5 +78,13 @@ TEST_F(DramTraceTest, ReplayingAnExportRepeatsTheRun) {
   }
 }
 
+TEST_F(DramTraceTest, RefusesAnOverlongLineWithoutReadingItAll) {
+  write_file("0x0 READ 0" + std::string(4086, ' ') + "\n0x40 READ 1");
+  EXPECT_EQ(replay_dram_trace(path, test_dram(PagePolicy::kOpen)).counters.read_bursts, 2U);
+  write_file("0x0 READ 0\n" + std::string(4097, ' ') + '\n');
+  EXPECT_THAT(refusal(path), HasSubstr(":2: expected a line of at most 4096 bytes"));
+  EXPECT_THAT(refusal("/dev/zero"), HasSubstr("at most 4096 bytes"));
+}
+
 }  // namespace
 }  // namespace fxsim

@@ -16,8 +16,11 @@ int run_dram(const Arguments& arguments) {
       "DDR3 controller that training uses. Cycles are DRAM clocks.",
       "  fxsim gemm --shape 280,280,16 --dram-trace gemm.trace && fxsim dram gemm.trace\n"
       "  fxsim dram gemm.trace --set dram.queue_depth=32 --set dram.page_policy=open");
-  options.configuration_flags().output_flags();
+  options.configuration_flags()
+      .value("threads", "N", "taken as by the other commands; a replay uses one")
+      .output_flags();
   if (!options.parse(arguments, 1)) return 0;
+  options.bench_options();  // checks --threads
   const ConfigRequest request = options.config_request(false);
   const RunConfig config = resolve_config(request);
   const Json earlier = earlier_command_config(request, "dram").value("trace", Json());

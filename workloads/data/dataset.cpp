@@ -1,6 +1,6 @@
 #include "workloads/data/dataset.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +14,8 @@
 
 namespace fxsim {
 namespace {
+
+constexpr size_t kMostArraysListed = 8;
 
 // What has been read of one layout's parts.
 class PartCollector {
@@ -115,14 +117,22 @@ Dataset read_archive(const std::filesystem::path& path, const DatasetRequest& re
   }
   const DataLayout layout = usual_layout(request.name);
   PartCollector usual(layout, request), other(other_layout(layout), request);
+  std::vector<std::string> unknown_arrays;
   for_each_member(*stream, [&](const std::string& member, std::unique_ptr<ByteStream> content) {
     const std::string name = member.substr(member.rfind('/') + 1);
     if (const auto part = part_named(layout, name)) {
       usual.add(*part, std::move(content));
     } else if (const auto other_part = part_named(other_layout(layout), name)) {
       other.add(*other_part, std::move(content));
+    } else if (name.ends_with(".npy") && unknown_arrays.size() < kMostArraysListed) {
+      unknown_arrays.push_back(in_quotes(name.substr(0, name.rfind('.'))));
     }
   });
+  if (usual.empty() && other.empty() && !unknown_arrays.empty()) {
+    stream->fail(fmt::format(
+        "has arrays named {}: name them, as in numpy.savez(FILE, x_train=..., y_train=..., x_test=..., y_test=...)",
+        fmt::join(unknown_arrays, ", ")));
+  }
   return (usual.empty() && !other.empty() ? other : usual).assemble(path);
 }
 

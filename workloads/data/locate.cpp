@@ -88,7 +88,14 @@ void search_folder(const std::string& dataset, const fs::path& folder, int depth
 std::vector<fs::path> places_to_search(const std::string& dataset, const std::optional<fs::path>& path) {
   if (path) return {*path};
   std::vector<fs::path> places;
-  if (const auto named = path_from_environment("FXSIM_DATA")) places.push_back(*named);
+  if (const auto named = path_from_environment("FXSIM_DATA")) {
+    std::error_code error;
+    if (!fs::exists(*named, error) && !error) {
+      throw InputError(fmt::format("FXSIM_DATA names {}, which does not exist: correct it, or unset it",
+                                   printable(named->string())));
+    }
+    places.push_back(*named);
+  }
   if (const auto cache = cache_folder(); cache && dataset != "npy") places.push_back(*cache / dataset);
   if (dataset == "fashion-mnist") places.emplace_back(kDebianFashionMnist);
   return places;
@@ -108,9 +115,16 @@ DataLayout usual_layout(const std::string& dataset) {
 
 std::vector<fs::path> part_files(const fs::path& folder, DataLayout layout) {
   std::vector<fs::path> files(data_parts(layout).size());
-  for (const fs::path& entry : ranked_entries(folder)) {
+  const auto offer = [&](const fs::path& entry) {
     const auto part = part_named(layout, entry.filename().string());
     if (part && files[*part].empty() && is_file(entry)) files[*part] = entry;
+  };
+  const std::vector<fs::path> entries = ranked_entries(folder);
+  std::ranges::for_each(entries, offer);
+  // Kaggle puts each file in a folder of the same name.
+  for (const fs::path& entry : entries) {
+    const auto part = part_named(layout, entry.filename().string());
+    if (part && files[*part].empty()) std::ranges::for_each(ranked_entries(entry), offer);
   }
   return files;
 }

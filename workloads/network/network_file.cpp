@@ -19,10 +19,15 @@ namespace {
 
 bool has_suffix(std::string_view path, std::string_view suffix) { return lower_case(path).ends_with(suffix); }
 
+bool is_table_file(std::string_view path) {
+  return has_suffix(path, ".csv") || has_suffix(path, ".tsv") || has_suffix(path, ".txt");
+}
+
 // From the folder of the file that names it.
 std::filesystem::path network_path(const Node& setting) {
   if (!is_network_file(setting.text()))
-    setting.fail(fmt::format("{} is of no known kind: name an .onnx or a .csv file", in_quotes(setting.text())));
+    setting.fail(
+        fmt::format("{} is of no known kind: name an .onnx, .csv, .tsv or .txt file", in_quotes(setting.text())));
   return std::filesystem::path(setting.where.file ? *setting.where.file : "").parent_path() / setting.text();
 }
 
@@ -30,9 +35,8 @@ ImportedNetwork read_network(const Node& setting, const Node* input, const Node*
   const std::filesystem::path path = network_path(setting);
   std::optional<MapShape> shape;
   if (input) shape_field("input", shape.emplace()).read(*input);
-  ImportedNetwork network = has_suffix(path.string(), ".csv")
-                                ? import_scalesim(read_file(path, kMaxCsvBytes), path.string())
-                                : import_onnx(read_file(path, kMaxOnnxBytes), path, shape);
+  ImportedNetwork network = is_table_file(path.string()) ? import_scalesim(read_file(path, kMaxCsvBytes), path.string())
+                                                         : import_onnx(read_file(path, kMaxOnnxBytes), path, shape);
   if (sha256 && lower_case(sha256->text()) != network.sha256 && network.weights_fault.empty()) {
     throw InputError(fmt::format("{} is not the file that network_sha256 stands for: set network to that file's path",
                                  printable(path.string())));
@@ -87,7 +91,7 @@ void note_saturated_weights(const Parameters<float>& parameters, Workload& workl
 
 }  // namespace
 
-bool is_network_file(std::string_view path) { return has_suffix(path, ".onnx") || has_suffix(path, ".csv"); }
+bool is_network_file(std::string_view path) { return has_suffix(path, ".onnx") || is_table_file(path); }
 
 Fields network_fields(NetworkFile& file) {
   const auto echo = [&file](std::string_view text) {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "model/error.h"
+#include "tb/io/csv.h"
 #include "tb/io/text.h"
 #include "workloads/network/fields.h"
 #include "workloads/network/layer_list.h"
@@ -129,9 +131,24 @@ void complete_data_keys(Workload& workload, const Settings& settings) {
     return;
   }
   if (!dataset) workload.dataset = "mnist";
-  if (workload.dataset == "npy")
-    dataset->fail("npy data needs the shape of a sample: add 'input: [channels, height, width]'");
-  workload.input = workload.dataset == "cifar10" ? kCifarShape : kMnistShape;
+  std::string shaped_by = workload.dataset;
+  // npy has no shape of its own, and keeps that of the set which it replaces.
+  for (auto earlier = settings.rbegin(); shaped_by == "npy" && earlier != settings.rend(); ++earlier) {
+    if (earlier->key == "dataset" && !earlier->scalar.empty()) shaped_by = lower_case(earlier->text());
+  }
+  if (shaped_by == "npy") dataset->fail("npy data needs the shape of a sample: add 'input: [channels, height, width]'");
+  workload.input = shaped_by == "cifar10" ? kCifarShape : kMnistShape;
+}
+
+// A .txt file may be a table or YAML. Its first line that is no comment tells.
+bool is_yaml_named_txt(std::string_view path) {
+  if (!lower_case(path).ends_with(".txt")) return false;
+  std::istringstream lines(read_text_file(path, kMaxCsvBytes));
+  for (std::string line; std::getline(lines, line);) {
+    const std::string_view text = trim(line);
+    if (!text.empty() && !text.starts_with('#')) return text == "---" || text.find(':') != std::string_view::npos;
+  }
+  return false;
 }
 
 // The logits are the output of the last layer with weights, and only that layer can give them a format.
@@ -159,7 +176,7 @@ std::vector<std::string> workload_keys() {
 }
 
 Description describe_workload(std::string_view name_or_path) {
-  if (is_network_file(name_or_path)) {
+  if (is_network_file(name_or_path) && !is_yaml_named_txt(name_or_path)) {
     return {printable(std::filesystem::path(name_or_path).stem().string()),
             {Node::of_text(name_or_path).named("network")}};
   }

@@ -68,6 +68,7 @@ TEST(Boards, ImpossibleOnesAreRefused) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"array.row=8"}, "unknown key 'array.row' (did you mean 'array.rows'?)"},
       {{"array=8"}, "is a group of keys"},
+      {{"array=rows:16"}, "put a space after the colon"},
       {{"array.rows=0"}, "array.rows: '0' is out of range: use 1 to 1024"},
       {{"array.rows=-1"}, "out of range"},
       {{"array.cols=100000"}, "out of range"},

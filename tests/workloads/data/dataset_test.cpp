@@ -65,6 +65,7 @@ TEST(Dataset, IsTheSameHoweverItIsNamedAndPacked) {
     forms["dots"][std::string(name).replace(name.find("-idx"), 1, ".")] = bytes;
     forms["folder above"]["mnist/" + name] = forms["torchvision"]["MNIST/raw/" + name] = bytes;
     forms["torchvision"]["MNIST/raw/" + name + ".gz"] = gzipped(bytes);
+    forms["Kaggle"][(std::filesystem::path(name) / name).string()] = bytes;
     forms["torchvision"]["FashionMNIST/raw/" + name] = "other data";
   }
   forms["zip"]["mnist.zip"] = archived("zip", forms["packed"]);
@@ -186,10 +187,19 @@ TEST(Dataset, LooksInTheEnvironmentThenTheCacheThenDebiansPackage) {
   EXPECT_EQ(load_dataset(request).folder, cache.path() / "fxsim/mnist");
   for (const auto& [name, bytes] : tiny_mnist()) data.write("mnist/" + name, bytes);
   EXPECT_EQ(load_dataset(request).folder, data.path() / "mnist");
+  setenv("FXSIM_DATA", (data.path() / "absent").c_str(), 1);
+  EXPECT_THAT(refusal([&] { load_dataset(request); }), HasSubstr("absent, which does not exist"));
+  unsetenv("FXSIM_DATA");
 
   const Dataset fashion = load_dataset({"fashion-mnist", {}, {1, 28, 28}, 10});
   EXPECT_EQ(fashion.train.count(), 60'000);
   EXPECT_EQ(load_dataset({"mnist", fashion.folder, {1, 28, 28}, 10}).name, "fashion-mnist");
+}
+
+TEST(Dataset, ListsTheArraysOfAnNpzThatNamesNone) {
+  const NamedFiles files = {{"raw.npz", archived("zip", {{"arr_0.npy", "a"}, {"arr_1.npy", "b"}})}};
+  EXPECT_THAT(refusal([&] { load_files(files, "npy", kTinyImage, "raw.npz"); }),
+              AllOf(HasSubstr("'arr_0', 'arr_1'"), HasSubstr("x_train=")));
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ TEST(Workloads, FaultsNameTheLineAndTheCure) {
       {"base: mnist-dnn\nlayers.fc4.outputs: 3", "no layer is named 'fc4'"},
       {"base: mnist-dnn\nlayers.fc1.formats.logits: Q4.4", "does not give the logits"},
       {"base: mnist-dnn\nformat_schedule: [{from_epoch: 3}, {from_epoch: 2}]", "rising epoch"},
-      {"base: mnist-dnn\ndataset: npy", "needs the shape of a sample"},
+      {"layers: [{type: dense, outputs: 2}]\ndataset: npy", "needs the shape of a sample"},
       {"batch: 3", "has no layers"},
       {"layers: []", "1 to 4096 layers"},
       {"layers:\n- relu\n- {type: conv, kernel: 3}", "net.yaml:3: layer 'conv1': 'channels' is missing"},
@@ -166,6 +166,20 @@ TEST(Shapes, WindowsAgreeWithSliding) {
     ASSERT_EQ(window_positions(size, axis, false), places);
     ASSERT_EQ(window_positions(size, axis, true), places + (left_over && start < size));
   }
+}
+
+TEST(WorkloadInput, NpyKeepsTheShapeOfTheSetThatItReplaces) {
+  EXPECT_EQ(builtin_workload("mnist-cnn", {"dataset=npy"}).input, (MapShape{1, 28, 28}));
+  EXPECT_EQ(builtin_workload("cifar10-cnn", {"dataset=npy"}).input, (MapShape{3, 32, 32}));
+}
+
+TEST(WorkloadInput, ATableMayBeNamedTsvOrTxtAndSoMayYaml) {
+  const InputFolder folder;
+  const auto outputs = [&](const std::string& name, std::string_view text) {
+    return make_workload(describe_workload(folder.write(name, text))).layers.back().output.channels;
+  };
+  for (const char* name : {"t.tsv", "t.TXT"}) EXPECT_EQ(outputs(name, "Layer\tM\tN\tK\na\t2\t3\t4\n"), 3);
+  EXPECT_EQ(outputs("w.txt", "# mine\nbase: mnist-dnn\n"), 10);
 }
 
 }  // namespace
