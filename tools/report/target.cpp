@@ -36,7 +36,7 @@ std::string target_verdict(const Designs& ranked) {
     return fmt::format("No design that fits its FPGA reaches it with every seed; “{}” does with {} of {}.", best.label,
                        whole(best.seeds_at_target), whole(best.seeds));
   }
-  const std::string winner =
+  std::string winner =
       fmt::format("Of the designs that fit their FPGA, “{}” reaches it for the fewest joules: {}, in {}.", best.label,
                   quantity(cost_to_target(best, "joules"), "J"), quantity(cost_to_target(best, "seconds"), "s"));
   const auto unsteady = std::ranges::count_if(fitting, [](const Design* design) { return !design->reaches_target(); });
