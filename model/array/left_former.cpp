@@ -12,6 +12,8 @@ namespace {
 // Painted at a time, so that they are still in the first-level cache when they are measured and paired.
 constexpr int64_t kBatchWords = 4096;
 
+constexpr int64_t kMaxKeptOffsets = int64_t{1} << 22;
+
 struct Canvas {
   const Patches& patches;
   PatchExtent extent;
@@ -101,52 +103,48 @@ struct Canvas {
   }
 };
 
-// Fills a list with runs of evenly spaced numbers. Runs are short, so it writes whole vectors, past their ends.
-class StepList {
- public:
-  StepList(std::vector<int32_t>& list, int64_t most, int64_t step) : list_(list), step_(static_cast<uint32_t>(step)) {
-    list.resize(most + kBatch);
-  }
-  StepList(const StepList&) = delete;
-  StepList& operator=(const StepList&) = delete;
-  ~StepList() { list_.resize(size_); }
-
-  void append(int64_t first, int64_t count) {
-    const uint32_t step = step_;
-    auto value = static_cast<uint32_t>(first);
-    int32_t* to = list_.data() + size_;
-    for (int64_t done = 0; done < count; done += kBatch, value += kBatch * step) {
-      for (uint32_t i = 0; i < kBatch; ++i) to[done + i] = static_cast<int32_t>(value + i * step);
-    }
-    size_ += count;
-  }
-
- private:
-  static constexpr uint32_t kBatch = 8;
-
-  std::vector<int32_t>& list_;
-  uint32_t step_;
-  int64_t size_ = 0;
-};
+void append_steps(std::vector<int32_t>& list, int64_t first, int64_t step, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) list.push_back(static_cast<int32_t>(first + i * step));
+}
 
 // Pairs never straddle two runs. A transposed operand's entries are two words wide.
 void list_offsets(const Canvas& canvas, bool transposed, Range rows, Range depth, LeftPanel& panel) {
   const int64_t scale = transposed ? 2 : 1;
-  StepList row_offsets(panel.row_offsets, rows.size(), transposed ? scale : canvas.window_step());
-  StepList pair_offsets(panel.pair_offsets, depth.size(), 2 * scale * (transposed ? canvas.window_step() : 1));
-  StepList pair_starts(panel.pair_starts, depth.size() + 1, 2);
-  const auto add_rows = [&](int64_t first, int64_t count) { row_offsets.append(scale * first, count); };
+  const auto add_rows = [&](int64_t first, int64_t count) {
+    append_steps(panel.row_offsets, scale * first, transposed ? scale : canvas.window_step(), count);
+  };
   int64_t k = 0;
   panel.pairs_make_quads = !transposed;
   const auto add_pairs = [&](int64_t first, int64_t count) {
-    pair_offsets.append(scale * first, ceil_div(count, 2));
-    pair_starts.append(k, ceil_div(count, 2));
-    panel.pairs_make_quads &= ceil_div(count, 2) % 2 == 0;
+    const int64_t pairs = ceil_div(count, 2);
+    append_steps(panel.pair_offsets, scale * first, 2 * scale * (transposed ? canvas.window_step() : 1), pairs);
+    append_steps(panel.pair_starts, k, 2, pairs);
+    panel.pairs_make_quads &= pairs % 2 == 0;
     k += count;
   };
   transposed ? canvas.for_each_column_run(rows, add_rows) : canvas.for_each_pixel_run(rows, add_rows);
   transposed ? canvas.for_each_pixel_run(depth, add_pairs) : canvas.for_each_column_run(depth, add_pairs);
-  pair_starts.append(k, 1);
+  panel.pair_starts.push_back(static_cast<int32_t>(k));
+}
+
+// All that the offsets depend on. They count from the canvas's first line, so which sample that is in does not matter.
+std::array<int64_t, 13> shape_of(const LeftOperand& a, Range rows, Range depth) {
+  const Patches& patches = a.patches;
+  const Range pixels = a.transposed ? depth : rows;
+  const Range columns = a.transposed ? rows : depth;
+  return {a.transposed ? 1 : 0,
+          patches.is_plain() ? 1 : 0,
+          pixels.begin % (int64_t{patches.out_height} * patches.out_width),
+          pixels.size(),
+          columns.begin,
+          columns.end,
+          patches.source.channels,
+          patches.out_height,
+          patches.out_width,
+          patches.window.y.kernel,
+          patches.window.y.stride,
+          patches.window.x.kernel,
+          patches.window.x.stride};
 }
 
 void raise_to(std::atomic<int32_t>& peak, int32_t value) {
@@ -161,7 +159,16 @@ void LeftFormer::form(const LeftOperand& a, Range rows, Range depth, const uint8
   const Footprint footprint = footprint_of(a, rows, depth);
   image_.load(words, a.tensor.format.bytes(), footprint.words, workers_);
 
-  list_offsets(canvas, a.transposed, rows, depth, panel_);
+  if (kept_offsets_ > kMaxKeptOffsets) {
+    panels_.clear();
+    kept_offsets_ = 0;
+  }
+  LeftPanel& panel = panels_[shape_of(a, rows, depth)];
+  panel_ = &panel;
+  if (panel.row_offsets.empty()) {
+    list_offsets(canvas, a.transposed, rows, depth, panel);
+    kept_offsets_ += rows.size() + depth.size();
+  }
 
   // The two words of a pair must lie side by side. Channels do; pixels are put so in a second canvas, in which each
   // entry is a word and that of the next window. Both are in one line, or in a plain matrix in an even line and the
@@ -169,10 +176,10 @@ void LeftFormer::form(const LeftOperand& a, Range rows, Range depth, const uint8
   const int64_t distance = canvas.window_step();
   const int64_t line_step = a.patches.is_plain() ? 2 : 1;
   const int64_t lines = canvas.extent.canvas_lines.size();
-  panel_.limbs.clear();
+  panel.limbs.clear();
   for (const LeftPanel::Limb& limb : image_.limbs()) {
-    int16_t* painted = canvas_[panel_.limbs.size()].reserve(canvas.words() + distance);
-    int32_t* paired = a.transposed ? paired_canvas_[panel_.limbs.size()].reserve(canvas.words()) : nullptr;
+    int16_t* painted = canvas_[panel.limbs.size()].reserve(canvas.words() + distance);
+    int32_t* paired = a.transposed ? paired_canvas_[panel.limbs.size()].reserve(canvas.words()) : nullptr;
     std::atomic<int32_t> peak = 0;
     const int parts = workers_.parts_for(2 * canvas.words(), kCopyGrainBytes / 2);
     workers_.run(parts, [&](int part) {
@@ -189,7 +196,7 @@ void LeftFormer::form(const LeftOperand& a, Range rows, Range depth, const uint8
         }
       }
     });
-    panel_.limbs.push_back({a.transposed ? reinterpret_cast<const int16_t*>(paired) : painted, limb.shift, peak});
+    panel.limbs.push_back({a.transposed ? reinterpret_cast<const int16_t*>(paired) : painted, limb.shift, peak});
   }
 }
 

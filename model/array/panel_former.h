@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "model/arith/panel.h"
 #include "model/arith/workers.h"
@@ -28,14 +29,18 @@ class LeftFormer {
 
   // `words` holds footprint_of(a, rows, depth).
   void form(const LeftOperand& a, Range rows, Range depth, const uint8_t* words);
-  const LeftPanel& panel() const { return panel_; }
+  const LeftPanel& panel() const { return *panel_; }
 
  private:
   Workers& workers_;
   LimbImage image_;
   std::array<Buffer<int16_t>, 2> canvas_;
   std::array<Buffer<int32_t>, 2> paired_canvas_;
-  LeftPanel panel_;
+  // Offsets depend on shapes alone, and so are the same in every step. Keeping them spares the one thread that would
+  // write them, to lines that all the others hold.
+  std::map<std::array<int64_t, 13>, LeftPanel> panels_;
+  int64_t kept_offsets_ = 0;
+  LeftPanel* panel_ = nullptr;
 };
 
 class RightFormer {
