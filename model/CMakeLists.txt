@@ -9,7 +9,7 @@ add_library(fxsim_arith
 )
 # Highway compiles each of these once for every instruction set. Those whose vectors have no fixed size are left out.
 set(kernels arith/simd/elementwise.cpp arith/simd/multiply.cpp arith/simd/pack.cpp arith/simd/round.cpp
-            arith/simd/update.cpp)
+            arith/simd/sparse.cpp arith/simd/update.cpp)
 target_sources(fxsim_arith PRIVATE ${kernels})
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS $<$<NOT:$<BOOL:${FXSIM_SANITIZE}>>:-O3>)

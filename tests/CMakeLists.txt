@@ -28,6 +28,7 @@ fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
   model/arith/convert_test.cpp
   model/arith/format_test.cpp
   model/arith/lfsr_test.cpp
+  model/arith/sparse_test.cpp
 )
 
 fxsim_test(clocked_tests LIBRARIES fxsim_training SOURCES

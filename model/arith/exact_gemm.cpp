@@ -1,9 +1,9 @@
 #include "model/arith/exact_gemm.h"
 
 #include <cstdlib>
-#include <utility>
 
 #include "model/arith/simd/pack.h"
+#include "model/arith/simd/sparse.h"
 
 namespace fxsim {
 namespace {
@@ -142,11 +142,8 @@ void ExactGemm::multiply(const LeftPanel& a, LimbProduct product, const Sum* sta
     product.b_pairs = term.b->pairs.data();
     product.chunk_ends = term.chunk_ends;
     product.shift = term.a->shift + term.b->shift;
-    if constexpr (std::is_same_v<Sum, int32_t>) {
-      multiply_narrow(product, start, sums);
-    } else {
-      multiply_wide(product, std::exchange(start, nullptr), sums);
-    }
+    if (!multiply_sparse(product, start, sums)) multiply_dense(product, start, sums);
+    start = nullptr;
   }
 }
 

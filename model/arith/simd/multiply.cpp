@@ -6,32 +6,10 @@
 #define HWY_TARGET_INCLUDE "model/arith/simd/multiply.cpp"
 #include <hwy/foreach_target.h>
 
-#include "model/arith/simd/words-inl.h"
+#include "model/arith/simd/sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace fxsim::HWY_NAMESPACE {
-
-// sum + a.low * b.low + a.high * b.high, modulo 2^32. Since nothing saturates, only a chunk's total has to fit:
-// even -32768 * -32768, twice, is right modulo 2^32.
-HWY_INLINE V32 dot_pairs(V32 sum, V32 a, V32 b) {
-#if HWY_TARGET == HWY_AVX3_DL
-  asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));  // Highway 1.0 has no operation for it
-  return sum;
-#elif HWY_TARGET == HWY_SCALAR
-  const int32_t low = static_cast<int16_t>(a.raw) * static_cast<int16_t>(b.raw);
-  return hn::Add(hn::Add(sum, V32(low)), V32((a.raw >> 16) * (b.raw >> 16)));
-#else
-  const hn::ScalableTag<int16_t> d16;
-  V32 rest = hn::Zero(D32{});
-  const V32 some =
-      hn::ReorderWidenMulAccumulate(D32{}, hn::BitCast(d16, a), hn::BitCast(d16, b), hn::Zero(D32{}), rest);
-  sum = hn::Add(sum, hn::RearrangeToOddPlusEven(some, rest));
-#if HWY_ARCH_X86 && !HWY_COMPILER_CLANG
-  asm("" : "+v"(sum.raw));  // or GCC multiplies the whole tile before it adds, and runs out of registers
-#endif
-  return sum;
-#endif
-}
 
 // A micro-tile is kRows rows by kVectors vectors, as large as the registers allow.
 inline constexpr int kMaxVectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
@@ -86,27 +64,6 @@ HWY_INLINE void sum_chunk_by_quads(const int16_t* const (&rows)[kRows], const in
   }
 }
 #endif
-
-// to = from + (sums << shift), for one vector of 32-bit sums.
-HWY_INLINE void add_sums(V32 sums, int /*shift*/, const int32_t* from, int32_t* to) {
-  hn::Store(hn::Add(sums, hn::Load(D32{}, from)), D32{}, to);
-}
-
-HWY_INLINE void add_sums(V32 sums, int shift, const int64_t* from, int64_t* to) {
-  const D64 d;
-#if HWY_TARGET == HWY_SCALAR
-  const hn::Vec<D64> halves[] = {hn::PromoteTo(d, sums)};
-#else
-  const hn::Half<D32> half;
-  const hn::Vec<D64> halves[] = {hn::PromoteTo(d, hn::LowerHalf(half, sums)),
-                                 hn::PromoteTo(d, hn::UpperHalf(half, sums))};
-#endif
-  for (const auto& wide : halves) {
-    hn::Store(hn::Add(hn::ShiftLeftSame(wide, shift), hn::Load(d, from)), d, to);
-    from += hn::MaxLanes(d);
-    to += hn::MaxLanes(d);
-  }
-}
 
 template <int kVectors, bool kQuads = false, class Sum>
 HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, const Sum* start, Sum* sums) {
@@ -200,12 +157,12 @@ void plan_chunks(const RightPanel& b, const RightPanel::Limb& limb, int32_t max_
 }
 
 HWY_EXPORT(multiply_narrow);
-void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums) {
+void multiply_dense(const LimbProduct& product, const int32_t* start, int32_t* sums) {
   HWY_DYNAMIC_DISPATCH(multiply_narrow)(product, start, sums);
 }
 
 HWY_EXPORT(multiply_wide);
-void multiply_wide(const LimbProduct& product, const int64_t* start, int64_t* sums) {
+void multiply_dense(const LimbProduct& product, const int64_t* start, int64_t* sums) {
   HWY_DYNAMIC_DISPATCH(multiply_wide)(product, start, sums);
 }
 

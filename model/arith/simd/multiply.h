@@ -30,9 +30,9 @@ struct LimbProduct {
 // Sums in the padding columns may be left as they were.
 
 // sums = start + product, where each column's `start` is given and all fits in 32 bits. Requires one chunk, no shift.
-void multiply_narrow(const LimbProduct& product, const int32_t* start, int32_t* sums);
+void multiply_dense(const LimbProduct& product, const int32_t* start, int32_t* sums);
 
 // sums = start + product or, with a null `start`, sums += product.
-void multiply_wide(const LimbProduct& product, const int64_t* start, int64_t* sums);
+void multiply_dense(const LimbProduct& product, const int64_t* start, int64_t* sums);
 
 }  // namespace fxsim
