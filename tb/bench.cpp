@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/array/clocked/clocked_array.h"
+#include "tb/kernel.h"
 
 namespace fxsim {
 namespace {
@@ -84,7 +85,7 @@ const ProgramRecord& Bench::run(const Program& program, std::span<const std::str
   names_ = names;
   record_.commands.clear();
   host_.submit(program);
-  sc_core::sc_start();
+  run_kernel();
   if (!host_.finished()) {
     throw std::runtime_error("deadlock: the model stopped after " + std::to_string(record_.commands.size()) + " of " +
                              std::to_string(program.commands.size()) + " commands");

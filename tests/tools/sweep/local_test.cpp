@@ -115,12 +115,12 @@ TEST(LocalSweep, AFailingPointIsRecordedAndTheRestGoOn) {
 
 TEST(LocalSweep, HoldsItsFolderAndTakesItsPointsWithIt) {
   const Study study(kEndlessSweep);
-  RunningProgram sweep(study.command());
-  study.wait_for_result(0);
+  RunningProgram sweep(study.command() + Words{"--jobs", "2"});
+  for (const size_t point : {0, 1}) study.wait_for_result(point);
   EXPECT_THAT(fxsim_refusal(study.command()), HasSubstr("another sweep is using"));
   ASSERT_TRUE(study.is_running(0));
   sweep.send(SIGKILL);
-  wait_until([&] { return !study.is_running(0); });
+  wait_until([&] { return !study.is_running(0) && !study.is_running(1); });
 }
 
 TEST(LocalSweep, AnInterruptLeavesPointsPendingAndSaved) {
