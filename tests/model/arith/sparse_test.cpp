@@ -18,6 +18,10 @@ struct SparseCase {
   double b_density;
 };
 
+std::ostream& operator<<(std::ostream& out, const SparseCase& shape) {
+  return out << shape.rows << 'x' << shape.cols << 'x' << shape.pairs << "-runs-of-" << shape.run_rows;
+}
+
 class SparseProduct {
  public:
   SparseProduct(const SparseCase& shape, std::mt19937& random) {
