@@ -1,5 +1,6 @@
 # Plain C++: no SystemC.
 add_library(fxsim_arith
+  arith/balance.cpp
   arith/exact_gemm.cpp
   arith/format.cpp
   arith/lfsr.cpp

@@ -25,6 +25,7 @@ target_compile_definitions(fxsim_program_support PUBLIC FXSIM_PROGRAM="$<TARGET_
 add_dependencies(fxsim_program_support fxsim)
 
 fxsim_test(arith_tests LIBRARIES fxsim_arith SOURCES
+  model/arith/balance_test.cpp
   model/arith/convert_test.cpp
   model/arith/format_test.cpp
   model/arith/lfsr_test.cpp

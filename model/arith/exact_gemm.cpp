@@ -22,12 +22,12 @@ int64_t padded_size(const Sums& sums) { return round_up(sums.rows, kKernelRowSte
 
 }  // namespace
 
-Range Sums::rows_of(int part) const {
-  return split == HostSplit::kColumns ? Range{0, rows} : Range{0, rows}.part(part, parts, kKernelRowStep);
+Range Sums::rows_of(const Workers& workers, int part) const {
+  return split == HostSplit::kColumns ? Range{0, rows} : workers.share({0, rows}, part, parts, kKernelRowStep);
 }
 
-Range Sums::cols_of(int part) const {
-  return split == HostSplit::kColumns ? Range{0, stride}.part(part, parts, kPanelColumnStep) : Range{0, stride};
+Range Sums::cols_of(const Workers& workers, int part) const {
+  return split == HostSplit::kColumns ? workers.share({0, stride}, part, parts, kPanelColumnStep) : Range{0, stride};
 }
 
 Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<const int64_t> bias, Piece piece,
@@ -41,8 +41,8 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
       multiply(a,
                {.stride = sums.stride,
                 .real_cols = sums.cols,
-                .rows = sums.rows_of(part),
-                .cols = sums.cols_of(part),
+                .rows = sums.rows_of(workers_, part),
+                .cols = sums.cols_of(workers_, part),
                 .pairs = {0, b.pairs}},
                start, values);
     });
@@ -86,7 +86,7 @@ const int64_t* ExactGemm::multiply_by_depth(const LeftPanel& a, const RightPanel
   workers_.run(depth_parts_, [&](int part) {
     int64_t* mine = part == 0 ? total : shares_[part].reserve(size);
     if (part > 0 && start != nullptr) std::fill_n(mine, size, 0);
-    const Range pairs = b.pairs_in(Range{0, b.segments()}.part(part, depth_parts_));
+    const Range pairs = b.pairs_in(workers_.share({0, b.segments()}, part, depth_parts_));
     multiply(a,
              {.stride = shape.stride,
               .real_cols = shape.cols,

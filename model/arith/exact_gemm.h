@@ -23,9 +23,9 @@ struct Sums {
   HostSplit split = HostSplit::kRows;
   int parts = 1;  // threads that made them
 
-  // What one of those threads made, and has in its cache.
-  Range rows_of(int part) const;
-  Range cols_of(int part) const;
+  // The share of one of those threads, which it made and has in its cache.
+  Range rows_of(const Workers& workers, int part) const;
+  Range cols_of(const Workers& workers, int part) const;
 };
 
 // Which piece of a product's depth is being multiplied.

@@ -19,10 +19,9 @@ struct Range {
   constexpr Range intersect(Range other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
   // Up to `length` indices of this range, starting at `from`.
   constexpr Range slice(int64_t from, int64_t length) const { return {from, std::min(end, from + length)}; }
-  // One of `parts` nearly equal parts, cut at whole `step`s from the beginning.
-  constexpr Range part(int64_t index, int64_t parts, int64_t step = 1) const {
-    const auto cut = [&](int64_t i) { return std::min(end, begin + (size() * i / parts + step / 2) / step * step); };
-    return {cut(index), index + 1 == parts ? end : cut(index + 1)};
+  // One of `parts` nearly equal parts.
+  constexpr Range part(int64_t index, int64_t parts) const {
+    return {begin + size() * index / parts, begin + size() * (index + 1) / parts};
   }
 
   bool operator==(const Range&) const = default;

@@ -15,8 +15,8 @@ ConvertStats RounderBank::round(const Sums& sums, int64_t rows_per_block, const 
     Share& share = shares_[part];
     share.states = states;
     share.stats = {};
-    const Range my_rows = sums.rows_of(part);
-    const Range my_cols = sums.cols_of(part);
+    const Range my_rows = sums.rows_of(workers_, part);
+    const Range my_cols = sums.cols_of(workers_, part);
     for (int64_t top = 0; top < sums.rows; top += rows_per_block) {
       const Range block = Range{0, sums.rows}.slice(top, rows_per_block);
       for (int64_t col = 0; col < sums.cols; col += group_cols) {

@@ -16,7 +16,7 @@ void relax() {
 
 }  // namespace
 
-Workers::Workers(int threads) : slots_(threads) {
+Workers::Workers(int threads) : balance_(threads), durations_ns_(threads), slots_(threads) {
   for (int part = 1; part < threads; ++part) threads_.emplace_back([this, part] { serve(part); });
 }
 
@@ -28,6 +28,7 @@ Workers::~Workers() {
 }
 
 void Workers::fork(int parts, const void* task, Call call) {
+  const Clock::time_point start = Clock::now();
   for (int part = 1; part < parts; ++part) {
     Slot& slot = slots_[part];
     slot.task = task;
@@ -36,15 +37,24 @@ void Workers::fork(int parts, const void* task, Call call) {
     slot.state.notify_one();
   }
   call(task, 0);
+  slots_[0].finished = Clock::now();
+  bool all_started = true;
   for (int part = 1; part < parts; ++part) {
     State posted = State::kPosted;
-    if (slots_[part].state.compare_exchange_strong(posted, State::kIdle)) call(task, part);
+    if (!slots_[part].state.compare_exchange_strong(posted, State::kIdle)) continue;
+    call(task, part);
+    all_started = false;
   }
   for (int part = 1; part < parts; ++part) {
     for (int spins = 0; slots_[part].state != State::kIdle; ++spins) {
       spins < kSpins ? relax() : std::this_thread::yield();
     }
   }
+  if (!all_started || parts < std::ssize(slots_)) return;
+  for (int part = 0; part < parts; ++part) {
+    durations_ns_[part] = std::chrono::nanoseconds(slots_[part].finished - start).count();
+  }
+  balance_.record(durations_ns_);
 }
 
 void Workers::serve(int part) {
@@ -54,6 +64,7 @@ void Workers::serve(int part) {
     State seen = State::kPosted;
     if (slot.state.compare_exchange_strong(seen, State::kRunning)) {
       slot.call(slot.task, part);
+      slot.finished = Clock::now();
       slot.state = State::kIdle;
     } else if (seen == State::kQuit) {
       return;

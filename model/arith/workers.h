@@ -1,11 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <thread>
 #include <vector>
 
-#include "model/arith/range.h"
+#include "model/arith/balance.h"
 
 namespace fxsim {
 
@@ -24,6 +25,11 @@ class Workers {
     return static_cast<int>(std::clamp<int64_t>(work / grain, 1, static_cast<int64_t>(slots_.size())));
   }
 
+  // What thread `part` should take of `all`. The shares fit together within one run(), and may move after it.
+  Range share(Range all, int part, int parts, int64_t step = 1) const {
+    return parts == 1 ? all : balance_.share(all, part, parts, step);
+  }
+
   // Calls task(0) ... task(parts - 1) and returns when all have. Requires parts from parts_for(); must not throw.
   template <class Task>
   void run(int parts, const Task& task) {
@@ -31,25 +37,29 @@ class Workers {
     fork(parts, &task, [](const void* erased, int part) { (*static_cast<const Task*>(erased))(part); });
   }
 
-  // Calls task(Range) on parts of [0, count), each of at least `grain` items.
+  // Calls task(Range) on shares of [0, count), of at least `grain` items on average.
   template <class Task>
   void split(int64_t count, int64_t grain, const Task& task) {
     const int parts = parts_for(count, std::max<int64_t>(grain, 1));
-    run(parts, [&](int part) { task(Range{0, count}.part(part, parts)); });
+    run(parts, [&](int part) { task(share({0, count}, part, parts)); });
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
   using Call = void (*)(const void*, int);
   enum class State : int { kIdle, kPosted, kRunning, kQuit };
   struct alignas(64) Slot {
     std::atomic<State> state{State::kIdle};
     const void* task = nullptr;
     Call call = nullptr;
+    Clock::time_point finished;
   };
 
   void fork(int parts, const void* task, Call call);
   void serve(int part);
 
+  Balance balance_;
+  std::vector<int64_t> durations_ns_;
   std::vector<Slot> slots_;
   std::vector<std::jthread> threads_;
 };

@@ -183,7 +183,7 @@ void LeftFormer::form(const LeftOperand& a, Range rows, Range depth, const uint8
     std::atomic<int32_t> peak = 0;
     const int parts = workers_.parts_for(2 * canvas.words(), kCopyGrainBytes / 2);
     workers_.run(parts, [&](int part) {
-      const Range all = Range{0, lines}.part(part, parts, line_step);
+      const Range all = workers_.share({0, lines}, part, parts, line_step);
       const int64_t batch = line_step * ceil_div(kBatchWords, line_step * canvas.line_words);
       for (int64_t line = all.begin; line < all.end; line += batch) {
         const Range some = all.slice(line, batch);

@@ -71,8 +71,8 @@ void RightFormer::form(const RightOperand& b, const Pass& pass, const uint8_t* w
   const int parts = workers_.parts_for(4 * panel_.pairs * stride, kCopyGrainBytes);
   workers_.run(parts, [&](int part) {
     const bool by_columns = pass.host_split == HostSplit::kColumns;
-    const Range cols = by_columns ? Range{0, stride}.part(part, parts, kPanelColumnStep) : Range{0, stride};
-    const Range all = by_columns ? Range{0, panel_.segments()} : Range{0, panel_.segments()}.part(part, parts);
+    const Range cols = by_columns ? workers_.share({0, stride}, part, parts, kPanelColumnStep) : Range{0, stride};
+    const Range all = by_columns ? Range{0, panel_.segments()} : workers_.share({0, panel_.segments()}, part, parts);
     // A few segments at a time, so that they are still in the first-level cache when they are measured.
     const int64_t batch = b.transposed ? all.size() : 4;
     for (size_t i = 0; i < panel_.limbs.size(); ++i) {

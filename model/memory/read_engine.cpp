@@ -40,7 +40,7 @@ void ReadEngine::gather(const LoadJob& job, uint8_t* to) {
       const bool mine =
           static_cast<int>((2 * (block - to) + move.rows() * kept) * parts / (2 * job.to.bytes + 1)) == part;
       const Range rows =
-          job.split_by_moves ? Range{0, mine ? move.rows() : 0} : Range{0, move.rows()}.part(part, parts);
+          job.split_by_moves ? Range{0, mine ? move.rows() : 0} : context_.workers.share({0, move.rows()}, part, parts);
       const int64_t step = kept == move.row_bytes ? rows.size() : 1;
       for (int64_t row = rows.begin; row < rows.end; row += step) {
         std::memcpy(block + row * kept, fetched_[i] + row * move.row_bytes + move.kept_bytes.begin, step * kept);

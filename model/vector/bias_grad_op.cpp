@@ -27,7 +27,7 @@ class BiasGradOp : public VectorOp {
     if (chunk.items.begin == 0) lanes.sums.assign(most_parts * stride, 0);
     const int parts = lanes.workers.parts_for(chunk.ops, kCopyGrainBytes);
     lanes.workers.run(parts, [&](int part) {
-      const Range rows = Range{0, chunk.items.size()}.part(part, parts);
+      const Range rows = lanes.workers.share({0, chunk.items.size()}, part, parts);
       for (int64_t strip = 0; strip < errors_.strips(); ++strip) {
         const Range cols = errors_.strip(strip);
         add_columns(InWords{data.in[strip], errors_.format.bytes()}.from(rows.begin * cols.size()), rows.size(),

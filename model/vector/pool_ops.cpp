@@ -74,7 +74,7 @@ class PoolOp : public VectorOp {
   template <class Task>
   static void share_lines(const Chunk& chunk, Workers& workers, const Task& task) {
     const int parts = workers.parts_for(chunk.ops, kCopyGrainBytes);
-    workers.run(parts, [&](int part) { task(chunk.items.part(part, parts)); });
+    workers.run(parts, [&](int part) { task(workers.share(chunk.items, part, parts)); });
   }
 
   const Pooling& pooling() const { return pooling_; }

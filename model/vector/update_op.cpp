@@ -53,7 +53,7 @@ class UpdateOp : public VectorOp {
     const int parts = lanes.workers.parts_for(chunk.items.size(), kCopyGrainBytes / 4);
     std::vector<Share> shares(parts);
     lanes.workers.run(parts, [&](int part) {
-      const Range mine = Range{0, rows}.part(part, parts);
+      const Range mine = lanes.workers.share({0, rows}, part, parts);
       UpdateJob job = job_for(data, mine.begin * kVectorLanes);
       job.count = std::min(chunk.items.size(), mine.end * kVectorLanes) - mine.begin * kVectorLanes;
       job.conversion = lanes.conversion(update_.weights.format, drop_bits_, update_.rounding);

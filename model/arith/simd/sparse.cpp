@@ -208,9 +208,11 @@ void multiply_as_planned(const Plan& plan, const LimbProduct& product, const Sum
       (plan.by_segments ? mask_by_segments : mask_by_runs)(plan.sparse, lines, pairs, masks + index * kTileLines);
     }
     for (int64_t first = plan.dense.lines.begin; first < plan.dense.lines.end;) {
-      const Range strip = plan.dense.run_from(first, std::min(first + kStripLines, plan.dense.lines.end));
-      multiply_strip(plan, lines, strip, product, start, sums, scratch);
-      first = strip.end;
+      const Range run = plan.dense.run_from(first, plan.dense.lines.end);
+      const int64_t width = round_up(ceil_div(run.size(), ceil_div(run.size(), kStripLines)), kLanes32);
+      for (; first < run.end; first = run.slice(first, width).end) {
+        multiply_strip(plan, lines, run.slice(first, width), product, start, sums, scratch);
+      }
     }
   }
 }
