@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kMaxLeads = 6;
 constexpr size_t kMaxNotesInView = 5;
 constexpr size_t kLastEpochs = 3;
+constexpr double kSameSpeed = 1e-9;  // relative: means over different numbers of steps or seeds round differently
 
 bool has_error(const Design& design) { return !std::isnan(design.mean("test_error_pct")); }
 
@@ -96,7 +97,7 @@ void add_lead_of_job(const Designs& rivals, bool among_others, std::vector<Block
   std::erase_if(fitting, [](const Design* design) { return !design->fits(); });
   const Design* fastest = best_of(fitting.empty() ? rivals : fitting, "hardware.gops", -1);
   const auto as_fast = [&](const Design* design) {
-    return design->fits() && design->at("hardware.gops") == fastest->at("hardware.gops");
+    return design->fits() && design->mean("hardware.gops") > (1 - kSameSpeed) * fastest->mean("hardware.gops");
   };
   const bool tied = fixed.size() > 1 && std::ranges::all_of(fixed, as_fast);
   const char* subject = fitting.empty() ? "None fits its FPGA; the fastest" : "The fastest that fits its FPGA";
@@ -131,17 +132,18 @@ Tiles tiles_of(const Design& design) {
 DataTable accuracy_table(const Designs& designs) {
   const bool seeded = std::ranges::any_of(designs, [](const Design* design) { return design->runs.size() > 1; });
   DataTable table{seeded ? "Test error; ± is the standard deviation over seeds" : "Test error",
-                  "llrrrrrll",
-                  {"run", "after", "seeds", "at the end", "mean of last 3 epochs", "published", "validation error",
-                   "tested on", "source of published"}};
+                  "lrrrlrlrl",
+                  {"run", "at the end", "mean of last 3 epochs", "published", "note", "validation error", "after",
+                   "seeds", "tested on"}};
   for (const Design* design : designs) {
     const double limit = design->mean("config.command.test_samples");
     const bool on_part = limit < design->mean("data.test_samples");
-    table.rows.push_back({design->name, design->extent(), design->sweep < 0 ? "" : std::to_string(design->runs.size()),
-                          error_text(design->spread("test_error_pct")), error_text(error_of_last_epochs(*design)),
+    table.rows.push_back({design->name, error_text(design->spread("test_error_pct")),
+                          error_text(error_of_last_epochs(*design)),
                           decimal(number_at(design->reference, "test_error_pct"), 2, "%"),
-                          error_text(design->spread("validation_error_pct")),
-                          on_part ? "first " + whole(limit) + " only" : "", text_at(design->reference, "note")});
+                          text_at(design->reference, "note"), error_text(design->spread("validation_error_pct")),
+                          design->extent(), design->sweep < 0 ? "" : std::to_string(design->runs.size()),
+                          on_part ? "first " + whole(limit) + " only" : ""});
   }
   return table.without_empty_columns();
 }

@@ -6,6 +6,6 @@ workload: cifar10-cnn
 points:
   - {label: stochastic FL 14, fl: 14, reference: {test_error_pct: 25.4, note: Gupta et al. 2015}}
   - {label: stochastic FL 12, fl: 12, reference: {test_error_pct: 28.8, note: Gupta et al. 2015}}
-  - {label: nearest FL 14, rounding: nearest, fl: 14, reference: {note: collapses within a few epochs}}
+  - {label: nearest FL 14, rounding: nearest, fl: 14, reference: {note: "published: collapses within a few epochs"}}
   - {label: float, rounding: float, reference: {test_error_pct: 24.6, note: Gupta et al. 2015}}
-  - {label: "stochastic FL 12, then 20 bits from epoch 101", workload: cifar10-cnn-finetune, reference: {note: approaches float}}
+  - {label: "stochastic FL 12, then 20 bits from epoch 101", workload: cifar10-cnn-finetune, reference: {note: "published: approaches float"}}

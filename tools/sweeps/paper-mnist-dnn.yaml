@@ -4,12 +4,12 @@ command: train
 workload: mnist-dnn
 points:
   - &float {label: float, rounding: float, reference: {test_error_pct: 1.4, note: Gupta et al. 2015}}
-  - &fl14 {label: stochastic FL 14, fl: 14, reference: {note: as float}}
-  - &fl10 {label: stochastic FL 10, fl: 10, reference: {note: as float}}
-  - &fl8 {label: stochastic FL 8, fl: 8, reference: {note: near float}}
-  - {label: nearest FL 14, rounding: nearest, fl: 14, reference: {note: as float}}
-  - {label: nearest FL 10, rounding: nearest, fl: 10, reference: {note: worse than float}}
-  - {label: nearest FL 8, rounding: nearest, fl: 8, reference: {note: worse than float}}
+  - &fl14 {label: stochastic FL 14, fl: 14, reference: {note: "published: as float"}}
+  - &fl10 {label: stochastic FL 10, fl: 10, reference: {note: "published: as float"}}
+  - &fl8 {label: stochastic FL 8, fl: 8, reference: {note: "published: near float"}}
+  - {label: nearest FL 14, rounding: nearest, fl: 14, reference: {note: "published: as float"}}
+  - {label: nearest FL 10, rounding: nearest, fl: 10, reference: {note: "published: worse than float"}}
+  - {label: nearest FL 8, rounding: nearest, fl: 8, reference: {note: "published: worse than float"}}
   - {<<: *float, seed: 2}
   - {<<: *fl14, seed: 2}
   - {<<: *fl10, seed: 2}

@@ -108,7 +108,7 @@ TEST_F(ReportCommand, AveragesTheLastThreeEpochsOverTheSeedsThatEnded) {
   save("study/3/result.json", float_training({50}));
   // The last errors, 1 and 2, deviate by sqrt(1/2); the means of three, 2 and 4, by sqrt(2).
   EXPECT_THAT(report({save_sweep({"done", "done", "failed", "pending"})}),
-              AllOf(HasSubstr("| plain | 4 epochs | 2 | 1.50% ± 0.71 | 3.00% ± 1.41 | 1.40% | a paper |"),
+              AllOf(HasSubstr("| plain | 1.50% ± 0.71 | 3.00% ± 1.41 | 1.40% | a paper | 4 epochs | 2 |"),
                     HasSubstr("seed 2, failed and is left out: out of luck"), HasSubstr("1 of 4 points still to end"),
                     Not(HasSubstr("G-ops/s"))));
 }
