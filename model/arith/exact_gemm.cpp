@@ -18,8 +18,6 @@ const Sum* padded_start(std::span<const int64_t> bias, int64_t stride, Buffer<Su
   return start;
 }
 
-int64_t padded_size(const Sums& sums) { return round_up(sums.rows, kKernelRowStep) * sums.stride; }
-
 }  // namespace
 
 Range Sums::rows_of(const Workers& workers, int part) const {
@@ -36,7 +34,7 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
   // Storing a sum costs about as much as eight pairs.
   sums.parts = workers_.parts_for(sums.rows * sums.stride * (b.pairs + 8), kMultiplyGrain);
   const auto multiply_all = [&](const auto* start, auto& buffer) {
-    auto* values = buffer.reserve(padded_size(sums));
+    auto* values = buffer.reserve(sums.rows * sums.stride);
     workers_.run(sums.parts, [&](int part) {
       multiply(a,
                {.stride = sums.stride,
@@ -77,7 +75,7 @@ Sums ExactGemm::accumulate(const LeftPanel& a, const RightPanel& b, std::span<co
 
 const int64_t* ExactGemm::multiply_by_depth(const LeftPanel& a, const RightPanel& b, const Sums& shape,
                                             const int64_t* start, bool finish) {
-  const int64_t size = padded_size(shape);
+  const int64_t size = shape.rows * shape.stride;
   int64_t* total = wide_.reserve(size);
   if (start != nullptr) {
     depth_parts_ = static_cast<int>(std::min<int64_t>(shape.parts, b.segments()));

@@ -13,7 +13,7 @@ namespace fxsim::HWY_NAMESPACE {
 
 // A micro-tile is kRows rows by kVectors vectors, as large as the registers allow.
 inline constexpr int kMaxVectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
-constexpr int rows_for(int vectors) { return vectors < kMaxVectors ? 8 : 6; }
+constexpr int rows_for(int vectors) { return vectors < kMaxVectors ? 8 : kKernelRowStep; }
 
 template <int kRows, int kVectors>
 HWY_INLINE void sum_chunk(const int16_t* const (&rows)[kRows], const int32_t* offsets, const int32_t* offsets_end,
@@ -92,6 +92,7 @@ HWY_NOINLINE void multiply_columns(const LimbProduct& product, int64_t col, cons
       const Sum* from = fresh ? start + col : to;
 #pragma GCC unroll 8
       for (int r = 0; r < kRows; ++r) {
+        if (HWY_UNLIKELY(row + r >= rows.end)) break;
 #pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v) add_sums(tile[r][v], shift, from + v * kLanes32, to + v * kLanes32);
         to += stride;

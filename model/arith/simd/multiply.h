@@ -9,8 +9,8 @@
 
 namespace fxsim {
 
-// Callers share out rows in multiples of this, and leave room for sums up to the next multiple.
-inline constexpr int kKernelRowStep = 24;
+// Rows are best shared out in multiples of this: the height of the widest micro-tile.
+inline constexpr int kKernelRowStep = 6;
 
 // Cuts B's pairs into *chunks*, in none of which a column's load passes `max_load`, and gives the end of each.
 // Gives none if a single segment passes it.
