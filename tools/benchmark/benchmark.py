@@ -17,7 +17,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent.parent / "build"
 THREADS = (1, 2)
-# Steps to a measurement: about half a second of fxsim.
+# Steps to a measurement: about a second of fxsim.
 STEPS = {"mnist-dnn": 80, "mnist-cnn": 120, "cifar10-cnn": 7}
 # PyTorch at its best: by default glibc hands each freed tensor back to the kernel, which can double a step.
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 32), "MALLOC_MMAP_MAX_": "0"}
